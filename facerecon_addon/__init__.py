@@ -1,0 +1,1 @@
+"""FaceRecon: a whole, textured head from a photo."""

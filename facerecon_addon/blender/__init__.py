@@ -1,0 +1,25 @@
+"""The add-on's interface and the Blender objects that it makes.
+
+Enabling must be instant, so the modules imported here load the core only inside functions.
+"""
+
+import bpy
+
+from . import job, operators, panels, photo_list, properties, thumbnails
+
+_CLASSES = (*properties.CLASSES, *photo_list.CLASSES, *operators.CLASSES, *panels.CLASSES)
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    properties.attach()
+    thumbnails.start()
+
+
+def unregister() -> None:
+    job.shut_down()
+    thumbnails.stop()
+    properties.detach()
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

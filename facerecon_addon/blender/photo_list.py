@@ -1,0 +1,91 @@
+"""Choosing, dropping and removing photos."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, StringProperty
+
+from ..core.photo_files import SUFFIXES
+from .properties import settings_of
+
+TAB = "FaceRecon"
+
+
+class FACERECON_OT_choose_photos(bpy.types.Operator):
+    bl_idname = "facerecon.choose_photos"
+    bl_label = "Choose Photo"
+    bl_options = {"UNDO"}
+
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: StringProperty(default=";".join(f"*{s}" for s in SUFFIXES), options={"HIDDEN"})
+    add: BoolProperty(description="Keep the photos that are in the list", options={"HIDDEN", "SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        if properties.add:
+            return "Add more photos of the same person, from other angles"
+        return "Choose one or several photos of a person. You can also drop them on this panel"
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if self.files:  # they were dropped
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        names = [file.name for file in self.files if file.name]
+        if not names:
+            self.report({"ERROR"}, "No photo was chosen.")
+            return {"CANCELLED"}
+        settings = settings_of(context)
+        if not self.add:
+            settings.photos.clear()
+        for name in names:
+            settings.photos.add().filepath = str(Path(self.directory, name))
+        settings.active_photo = len(settings.photos) - len(names)
+        if context.area:
+            context.area.tag_redraw()
+        return {"FINISHED"}
+
+
+class FACERECON_OT_remove_photo(bpy.types.Operator):
+    bl_idname = "facerecon.remove_photo"
+    bl_label = "Remove Photo"
+    bl_description = "Take this photo off the list. Its file stays"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        settings = settings_of(context)
+        settings.photos.remove(settings.active_photo)
+        settings.active_photo = max(settings.active_photo - 1, 0)
+        return {"FINISHED"}
+
+
+class FACERECON_UL_photos(bpy.types.UIList):
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        data: object,
+        item: bpy.types.PropertyGroup,
+        icon: int,
+        active_data: object,
+        active_property: str,
+    ) -> None:
+        layout.label(text=bpy.path.basename(item.filepath), icon="IMAGE_DATA", translate=False)
+
+
+class FACERECON_FH_photos(bpy.types.FileHandler):
+    bl_idname = "FACERECON_FH_photos"
+    bl_label = "Use in FaceRecon"
+    bl_import_operator = FACERECON_OT_choose_photos.bl_idname
+    bl_file_extensions = ";".join(SUFFIXES)
+
+    @classmethod
+    def poll_drop(cls, context: bpy.types.Context) -> bool:
+        region = context.region
+        return bool(region and region.type == "UI" and region.active_panel_category == TAB)
+
+
+CLASSES = (FACERECON_OT_choose_photos, FACERECON_OT_remove_photo, FACERECON_UL_photos, FACERECON_FH_photos)

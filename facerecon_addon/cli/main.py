@@ -1,0 +1,93 @@
+"""Makes whole, textured heads from photos."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn, TextIO
+
+from ..core.errors import FaceReconError
+from ..core.settings import TEXTURE_SIZES, Settings
+from .terminal import quiet
+
+FORMATS = ("blend", "glb", "fbx", "usdz", "obj")
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")
+
+
+def _output(text: str) -> Path:
+    if Path(text).suffix.lower()[1:] not in FORMATS:
+        raise argparse.ArgumentTypeError(f"{text} must end in one of .{', .'.join(FORMATS)}")
+    return Path(text)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="facerecon", description=__doc__)
+    parser.add_argument("--version", action="version", version=version("facerecon"))
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    one = commands.add_parser("reconstruct", help="one head from photos of one person")
+    one.add_argument("photos", nargs="*", type=Path, metavar="PHOTO")
+    one.add_argument("--sample", action="store_true", help="use the sample portrait")
+    one.add_argument("-o", "--output", type=_output, required=True, help=f"OUT.{{{','.join(FORMATS)}}}")
+    one.set_defaults(run=_reconstruct)
+
+    many = commands.add_parser("batch", help="one head for each photo in a folder, and for each subfolder")
+    many.add_argument("folder", type=Path, metavar="IN")
+    many.add_argument("-o", "--output", type=Path, required=True, help="the folder for the heads")
+    many.add_argument("--format", type=str.lower, choices=FORMATS, default="obj", help="default: %(default)s")
+    many.add_argument("--jobs", type=_count, help="heads made at once; default: one for each core")
+    many.set_defaults(run=_batch)
+
+    for command in (one, many):
+        command.add_argument(
+            "--texture-size",
+            type=int,
+            choices=TEXTURE_SIZES,
+            default=Settings.texture_size,
+            help="the skin texture's width in pixels; default: %(default)s",
+        )
+    return parser
+
+
+def _reconstruct(args: argparse.Namespace, settings: Settings, terminal: TextIO) -> int:
+    if args.sample == bool(args.photos):
+        raise FaceReconError("Give either photos or --sample.")
+    from ..core.assets import asset_path
+    from .make import make_head
+
+    make_head(args.photos or [asset_path("sample")], args.output, settings)
+    return 0
+
+
+def _batch(args: argparse.Namespace, settings: Settings, terminal: TextIO) -> int:
+    from . import batch
+
+    tasks = batch.plan(args.folder, args.output, f".{args.format}", settings)
+    failures = batch.run(tasks, args.jobs, terminal)
+    if len(tasks) > failures:
+        print(f"Made {len(tasks) - failures} of {len(tasks)} heads in {args.output}.", file=terminal)
+    return int(failures > 0)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(arguments)
+    try:
+        with quiet() as terminal:
+            return args.run(args, Settings(texture_size=args.texture_size), terminal)
+    except FaceReconError as error:
+        print("facerecon:", *str(error).splitlines(), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED

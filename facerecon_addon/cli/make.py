@@ -1,0 +1,18 @@
+"""Photos to a head's files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..core.files.obj import write_obj
+from ..core.pipeline import reconstruct
+from ..core.settings import Settings
+
+
+def make_head(photos: Sequence[Path], target: Path, settings: Settings) -> None:
+    head = reconstruct(photos, settings)
+    if target.suffix.lower() == ".obj":
+        write_obj(head, target)
+    else:
+        from ..blender.export import write_with_blender  # loading bpy takes a second
+
+        write_with_blender(head, target)

@@ -1,0 +1,1 @@
+"""The files that a head is written to without Blender."""

@@ -1,0 +1,63 @@
+"""Where the detector's landmarks lie on a model, found by rendering it (Hu et al., section 2.2)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, Ints
+from ..camera import orbit
+from ..landmarks import mesh
+from ..model.morphable import MorphableModel, Part
+from ..model.render import draw, render, surface_under
+from ..model.surface import SurfacePoints
+from ..photo import Photo
+
+_SIZE = 1024
+# Parted lips, so that the upper and the lower inner outline land on different triangles.
+_POSE = {"jawOpen": 0.1}
+_PLAIN_COLOURS = {
+    Part.SOCKET: (0.2, 0.05, 0.05),
+    Part.GUMS: (0.2, 0.05, 0.05),
+    Part.TEETH: (0.6, 0.55, 0.5),
+    Part.EYE: (0.6, 0.55, 0.5),
+    Part.SKIN: (0.55, 0.33, 0.24),
+    Part.CORNEA: (0.03, 0.02, 0.01),
+}
+
+
+@dataclass(frozen=True)
+class Correspondence:
+    """The place of each of the 478 landmarks on the mesh."""
+
+    vertices: Ints  # (478, 3)
+    weights: Floats  # (478, 3)
+
+    @property
+    def points(self) -> SurfacePoints:
+        return SurfacePoints(self.vertices, self.weights)
+
+
+def plain_colours(model: MorphableModel) -> Floats:
+    """Linear vertex colours (V, 3), one for each part: enough for the detector."""
+    colours = np.zeros_like(model.mean)
+    for part, colour in _PLAIN_COLOURS.items():
+        colours[model.vertices_of(part)] = colour
+    return colours
+
+
+def find_correspondence(model: MorphableModel, linear_colours: Floats) -> Correspondence:
+    expression = np.array([_POSE.get(name, 0.0) for name in model.expression_names])
+    vertices = model.mean + model.expression_offsets(expression)
+    camera = orbit(vertices[model.landmarks].mean(axis=0), (0, 0, 0), 1.5, 0.32, _SIZE)
+    picture = Photo("the model's render", render(model, vertices, linear_colours, camera))
+    pixels = mesh.find_landmarks(picture).points[:, :2]
+
+    # A landmark that falls on an eyeball, a tooth or the backdrop moves to the nearest skin.
+    projected = camera.project(vertices)
+    raster = draw(model, projected, camera.size_px)
+    skin = np.argwhere(raster.covered & (raster.triangle < len(model.skin_triangles)))[:, ::-1]
+    on_skin = slice(mesh.RIGHT_IRIS.start)
+    pixels[on_skin] = skin[cKDTree(skin).query(pixels[on_skin])[1]]
+    points = surface_under(model, projected, raster, pixels)
+    return Correspondence(points.vertices, points.weights)

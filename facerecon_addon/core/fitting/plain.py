@@ -1,0 +1,50 @@
+"""The fit that any model allows: the paper's solve, refined in perspective with expressions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import Floats, unit
+from ..camera import Camera
+from ..landmarks import mesh
+from ..model.morphable import MorphableModel
+from ..model.surface import SurfacePoints, vertex_normals
+from ..photo import Photo
+from .ridge import fit_ridge, in_perspective
+from .solver import Evidence, Fit, View, plain_prior, point_evidence, solve
+
+USUAL_DISTANCE = 1.3  # metres, for a photo that does not give its focal length
+_FEATURES = [*mesh.RIGHT_EYE, *mesh.LEFT_EYE, *mesh.OUTER_LIPS, *mesh.INNER_LIPS, *mesh.STABLE]
+_FEATURES += [mesh.RIGHT_IRIS[0], mesh.LEFT_IRIS[0]]
+# Metres. The other landmarks err together, so each counts for little.
+_FEATURE_SIGMA, _OTHER_SIGMA = 0.0008, 0.004
+
+
+def fit_plain(
+    model: MorphableModel,
+    places: SurfacePoints,
+    photos: Sequence[Photo],
+    landmarks: Sequence[mesh.Landmarks],
+) -> Fit:
+    stable = np.array(mesh.STABLE)
+    pivot = places[stable].on(model.mean).mean(axis=0)
+    normals = unit(places.on(vertex_normals(model.mean, model.opaque_triangles)))
+    identities, views, evidence = [], [], []
+    for photo, found in zip(photos, landmarks, strict=True):
+        identity, pose = fit_ridge(model, places[stable], found.points[stable])
+        focal_px = photo.focal_px or pose.scale * USUAL_DISTANCE
+        camera = in_perspective(pose, pivot, focal_px, photo.size_px)
+        identities.append(identity)
+        views.append(View(camera, np.zeros(len(model.expressions))))
+        evidence.append(_evidence(places, normals, found, camera, pose.scale))
+    return solve(model, evidence, Fit(np.mean(identities, axis=0), tuple(views)), plain_prior(model))
+
+
+def _evidence(
+    places: SurfacePoints, normals: Floats, found: mesh.Landmarks, camera: Camera, px_per_metre: float
+) -> Evidence:
+    """The features, and the other landmarks where they face the camera: the rest slide."""
+    sigma = np.full(mesh.COUNT, _OTHER_SIGMA)
+    sigma[_FEATURES] = _FEATURE_SIGMA
+    used = np.union1d(_FEATURES, np.flatnonzero(normals @ unit(camera.position) > 0.15))
+    return point_evidence(places[used], found.points[used, :2], sigma[used] * px_per_metre)

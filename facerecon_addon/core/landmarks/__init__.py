@@ -1,0 +1,1 @@
+"""What a photo shows: faces, their landmarks, and masks of person and hair."""

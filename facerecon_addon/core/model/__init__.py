@@ -1,0 +1,1 @@
+"""The morphable model and its readers."""

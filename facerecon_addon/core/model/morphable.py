@@ -1,0 +1,105 @@
+"""A linear model of head shape (Paysan et al., equation 3) and its file format."""
+
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..errors import FaceReconError
+
+FORMAT_VERSION = 1
+
+
+class Part(IntEnum):
+    """What a polygon belongs to."""
+
+    SKIN = 0
+    SOCKET = 1  # the lining of the mouth and the eye sockets
+    GUMS = 2  # with the tongue
+    TEETH = 3
+    EYE = 4
+    CORNEA = 5
+    EYE_SHELL = 6  # helper surfaces over the eyes, never drawn
+    LASHES = 7
+
+
+OPAQUE = (Part.SKIN, Part.SOCKET, Part.GUMS, Part.TEETH, Part.EYE, Part.CORNEA)
+
+
+@dataclass(frozen=True, eq=False)
+class MorphableModel:
+    """V vertices, skin first, in P polygons with C corners."""
+
+    name: str
+    mean: Floats  # (V, 3)
+    identity: Floats  # (K, V, 3), the offsets at one standard deviation
+    expressions: Floats  # (E, V, 3), the offsets at full strength
+    expression_names: tuple[str, ...]
+    polygon_sizes: Ints  # (P,)
+    polygon_parts: Ints  # (P,)
+    corner_vertices: Ints  # (C,)
+    corner_uvs: Floats  # (C, 2): skin and sockets in the skin atlas, the rest in the parts atlas
+    landmarks: Ints  # (68,), the Multi-PIE vertices
+    ears: Bools  # (V,)
+
+    def shape(self, identity: Floats, expression: Floats | None = None) -> Floats:
+        """The vertices (V, 3) for coefficients (K,) in σ and (E,) in 0..1."""
+        vertices = self.mean + np.tensordot(identity.astype(np.float32), self.identity, 1)
+        return vertices if expression is None else vertices + self.expression_offsets(expression)
+
+    def expression_offsets(self, expression: Floats) -> Floats:
+        return np.tensordot(expression.astype(np.float32), self.expressions, 1)
+
+    @cached_property
+    def polygon_starts(self) -> Ints:
+        return np.cumsum(self.polygon_sizes) - self.polygon_sizes
+
+    @cached_property
+    def corner_parts(self) -> Ints:
+        return np.repeat(self.polygon_parts, self.polygon_sizes)
+
+    @cached_property
+    def skin_count(self) -> int:
+        """How many vertices are skin."""
+        return int(self.vertices_of(Part.SKIN).max()) + 1
+
+    def vertices_of(self, *parts: Part) -> Ints:
+        return np.unique(self.corner_vertices[np.isin(self.corner_parts, parts)])
+
+    def triangle_corners(self, *parts: Part) -> Ints:
+        """The corners (T, 3) of these parts' polygons as fans, in the polygons' order."""
+        first = np.repeat(self.polygon_starts, self.polygon_sizes)
+        last = np.flatnonzero(
+            (np.arange(len(first)) - first >= 2) & np.isin(self.corner_parts, parts)
+        )
+        return np.column_stack([first[last], last - 1, last])
+
+    def triangles(self, *parts: Part) -> Ints:
+        """The vertices (T, 3) of these parts' triangles."""
+        return self.corner_vertices[self.triangle_corners(*parts)]
+
+    @cached_property
+    def skin_triangles(self) -> Ints:
+        return self.triangles(Part.SKIN)
+
+    @cached_property
+    def opaque_triangles(self) -> Ints:
+        """All that can hide skin, starting with `skin_triangles`."""
+        return np.vstack([self.skin_triangles, self.triangles(*OPAQUE[1:])])
+
+    def save(self, path: Path) -> None:
+        with path.open("wb") as file:
+            arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+            np.savez(file, format_version=FORMAT_VERSION, **arrays)
+
+
+def load_model(path: Path) -> MorphableModel:
+    with np.load(path, allow_pickle=False) as file:
+        arrays = dict(file)
+    if arrays.pop("format_version") > FORMAT_VERSION:
+        raise FaceReconError(f"{path.name} was written by a newer version of FaceRecon.")
+    name, expression_names = arrays.pop("name").item(), arrays.pop("expression_names").tolist()
+    return MorphableModel(name=name, expression_names=tuple(expression_names), **arrays)

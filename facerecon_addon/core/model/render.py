@@ -1,0 +1,37 @@
+"""A plainly shaded picture of a head, without Blender."""
+
+import numpy as np
+
+from ..arrays import Floats, Pixels, unit
+from ..camera import Camera
+from ..colour import to_pixels, to_srgb
+from ..raster import Raster, barycentric, rasterise
+from .morphable import MorphableModel
+from .surface import SurfacePoints, vertex_normals
+
+_BACKDROP = 0.25
+
+
+def draw(model: MorphableModel, projected: Floats, size_px: tuple[int, int]) -> Raster:
+    """Which of the model's opaque triangles each pixel shows."""
+    return rasterise(projected[model.opaque_triangles], size_px, cull=True)
+
+
+def surface_under(model: MorphableModel, projected: Floats, raster: Raster, pixels: Floats) -> SurfacePoints:
+    """The points of the mesh that covered pixels (N, 2) show."""
+    x, y = np.rint(pixels).astype(int).T
+    vertices = model.opaque_triangles[raster.triangle[y, x]]
+    weights = barycentric(projected[vertices, :2], pixels).clip(0) / projected[vertices, 2]
+    return SurfacePoints(vertices, weights / weights.sum(axis=1, keepdims=True))
+
+
+def render(model: MorphableModel, vertices: Floats, linear_colours: Floats, camera: Camera) -> Pixels:
+    """Vertex colours (V, 3) under a soft light above the camera."""
+    projected = camera.project(vertices)
+    raster = draw(model, projected, camera.size_px)
+    light = unit(np.array([-0.25, 0.45, 1.0])) @ camera.rotation
+    shading = 0.2 + 0.85 * (vertex_normals(vertices, model.opaque_triangles) @ light).clip(0)
+    seen = surface_under(model, projected, raster, np.argwhere(raster.covered)[:, ::-1] * 1.0)
+    image = np.full((*raster.depth.shape, 3), _BACKDROP, np.float32)
+    image[raster.covered] = seen.on(linear_colours * shading[:, None])
+    return to_pixels(to_srgb(image))

@@ -1,0 +1,45 @@
+"""Moves values between a mesh's vertices and the texels of its UV atlas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from ..arrays import Bools, Floats
+from ..model.morphable import MorphableModel, Part
+from ..model.surface import SurfacePoints
+from ..raster import barycentric, rasterise
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """Every texel has a point of the mesh. Those between the islands repeat the nearest island's."""
+
+    interpolation: sparse.csr_matrix  # (size², V)
+    inside: Bools  # (size, size)
+
+    def to_texels(self, values: Floats) -> Floats:
+        """Vertex values (V, ...) as an image (size, size, ...)."""
+        texels = self.interpolation @ values.astype(np.float32)
+        return texels.reshape(*self.inside.shape, *values.shape[1:])
+
+    def to_vertices(self, image: Floats, weight: Floats) -> tuple[Floats, Floats]:
+        """An image's weighted mean (V, C) around each vertex, and the mean weight (V,)."""
+        inside, weight = self.inside.reshape(-1, 1), weight.reshape(-1, 1).clip(0)
+        columns = np.hstack([image.reshape(len(weight), -1) * weight, weight, inside]) * inside
+        sums = self.interpolation.T @ columns
+        return sums[:, :-2] / np.maximum(sums[:, -2:-1], 1e-9), sums[:, -2] / np.maximum(sums[:, -1], 1e-9)
+
+
+def make_atlas(model: MorphableModel, parts: tuple[Part, ...], size: int) -> Atlas:
+    corners = model.triangle_corners(*parts)
+    texels = (model.corner_uvs[corners] * [1, -1] + [0, 1]) * size - 0.5
+    raster = rasterise(np.dstack([texels, np.ones(corners.shape)]), (size, size))
+    rows, columns = ndimage.distance_transform_edt(
+        ~raster.covered, return_distances=False, return_indices=True
+    ).reshape(2, -1)
+    triangle = raster.triangle[rows, columns]
+    weights = barycentric(texels[triangle], np.column_stack([columns, rows]))
+    weights = weights.clip(0).astype(np.float32)  # a texel on an edge may round to below zero
+    points = SurfacePoints(model.corner_vertices[corners[triangle]], weights)
+    return Atlas(points.matrix(int(model.vertices_of(*parts).max()) + 1), raster.covered)

@@ -1,0 +1,67 @@
+"""The skin as a surface to paint on: its atlas, its zones and its smoothing operators."""
+
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import SuperLU, splu
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, smoothstep
+from ..model.morphable import MorphableModel, Part
+from ..model.surface import laplacian, vertex_areas
+from .atlas import make_atlas
+
+SIZE = 512  # texels a side for weights and smooth fields; only the photo's detail needs more
+_SMOOTHING_LENGTH = 0.012  # metres
+# An average hairline: its height in metres, by degrees around the head from the brow.
+_HAIRLINE_DEGREES = (0, 25, 42, 52, 62, 68, 76, 82, 92, 104, 116, 135, 180)
+_HAIRLINE_HEIGHT = (0.112, 0.11, 0.104, 0.075, 0.052, 0.02, 0.018, 0.04, 0.044, 0.036, 0.0, -0.032, -0.042)
+
+
+def factorise(matrix: sparse.spmatrix) -> SuperLU:
+    """Factors of a symmetric, positive definite matrix."""
+    options = {"SymmetricMode": True}
+    return splu(sparse.csc_matrix(matrix), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
+
+
+class Canvas:
+    """Fields on the S skin vertices of the mean head. Zones are soft, from 0 to 1."""
+
+    def __init__(self, model: MorphableModel) -> None:
+        self.model = model
+        self.vertices = model.mean[: model.skin_count]
+        self.atlas = make_atlas(model, (Part.SKIN,), SIZE)
+        self.areas = vertex_areas(self.vertices, model.skin_triangles)
+        self.laplacian = laplacian(self.vertices, model.skin_triangles)
+        self.mirror = cKDTree(self.vertices).query(self.vertices * [-1, 1, 1])[1]
+        self._smoother = factorise(sparse.diags(self.areas) + _SMOOTHING_LENGTH**2 * self.laplacian)
+
+        x, y, z = np.abs(self.vertices[:, 0]), self.vertices[:, 1], self.vertices[:, 2]
+        self.ears = model.ears[: model.skin_count].astype(np.float32)
+        around = np.degrees(np.arctan2(x, z))
+        above = y - np.interp(around, _HAIRLINE_DEGREES, _HAIRLINE_HEIGHT)
+        self.scalp = smoothstep(-0.012, 0.012, above) * (1 - self.ears)
+        self.may_be_hair = smoothstep(-0.02, -0.008, above) * (1 - self.ears)
+        self.crown = smoothstep(0.085, 0.115, y + 0.25 * z)  # where men go bald
+        self.neck = smoothstep(0.006, -0.012, y - np.interp(z, (0.0, 0.03, 0.08), (-0.02, -0.055, -0.082)))
+        self.collar = smoothstep(-0.095, -0.125, y)
+        self.face = smoothstep(0.02, 0.05, z) * (1 - self.may_be_hair) * (1 - self.neck)
+        self.features = smoothstep(1.1, 0.9, np.hypot(x / 0.062, (y - 0.006) / 0.072)) * self.face
+        self.beard = smoothstep(0.015, -0.005, y) * smoothstep(0.015, 0.035, z) * (1 - self.collar)
+
+    def smooth(self, values: Floats, weights: Floats) -> Floats:
+        """The local weighted mean of values (S, C), over about two centimetres."""
+        weights = (self.areas * (weights + 1e-9))[:, None]
+        sums = self._smoother.solve(np.hstack([values * weights, weights]))
+        return sums[:, :-1] / sums[:, -1:]
+
+    @cache  # noqa: B019 - a canvas lives as long as its model
+    def zone(self, name: str) -> Floats:
+        """One of the zones, in texels."""
+        return self.atlas.to_texels(getattr(self, name))
+
+
+@cache
+def canvas_of(model: MorphableModel) -> Canvas:
+    return Canvas(model)

@@ -1,0 +1,98 @@
+"""The atlas of eyes, gums, teeth and lashes, and the colours of the mouth's lining."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, Pixels, smoothstep
+from ..colour import to_pixels
+from ..model import layout
+from ..model.morphable import MorphableModel, Part
+from .atlas import Atlas, make_atlas
+from .eyes import eye_layers
+
+SIZE = 1024
+_MOUTH_SIZE = 256
+# sRGB.
+_ENAMEL, _DENTINE = np.array([0.9, 0.88, 0.82]), np.array([0.85, 0.78, 0.64])
+_GUM = np.array([0.72, 0.4, 0.41])
+_LINING = np.array([0.66, 0.36, 0.35])
+_LASH = (24, 18, 15)
+
+
+def _throat_shade(model: MorphableModel) -> Floats:
+    """A factor (V, 1) that darkens the mouth towards the back, as real-time light does not."""
+    depth = model.mean[model.landmarks[62], 2] - model.mean[:, 2:]
+    return 1 - 0.65 * smoothstep(0.008, 0.06, depth)
+
+
+@cache
+def _blank(model: MorphableModel) -> tuple[Pixels, Floats, Floats]:
+    """The atlas without the eye, and the eye's layers."""
+    colours = np.tile(_GUM, (len(model.mean), 1))
+    teeth = model.vertices_of(Part.TEETH)
+    from_gum = cKDTree(model.mean[model.vertices_of(Part.GUMS)]).query(model.mean[teeth])[0]
+    colours[teeth] = _DENTINE + (_ENAMEL - _DENTINE) * smoothstep(0, 0.004, from_gum)[:, None]
+    atlas = make_atlas(model, (Part.GUMS, Part.TEETH), _MOUTH_SIZE)
+    mouth = atlas.to_texels((colours * _throat_shade(model))[: teeth.max() + 1])
+    image = cv2.cvtColor(cv2.resize(to_pixels(mouth), (SIZE, SIZE)), cv2.COLOR_RGB2RGBA)
+    lashes = image[layout.window(layout.LASHES, SIZE)]
+    lashes[..., :3], lashes[..., 3] = _LASH, _lash_cover(len(lashes))
+    return image, *eye_layers(len(image[layout.window(layout.EYE, SIZE)]))
+
+
+def paint_parts(model: MorphableModel, iris: Floats) -> Pixels:
+    """The atlas (SIZE, SIZE, 4) for an iris of this sRGB colour."""
+    blank, sclera, fibres = _blank(model)
+    image = blank.copy()
+    image[layout.window(layout.EYE, SIZE)][..., :3] = to_pixels(sclera + fibres * iris)
+    return image
+
+
+def _lash_cover(size: int) -> Pixels:
+    """Tapering hairs, longest over the outer half of the upper lid."""
+    random = np.random.default_rng(0)
+    large = 4 * size
+    cover = np.zeros((large, large), np.uint8)
+    along = np.linspace(0, 1, 6)
+    for row in range(layout.LASH_ROWS):
+        count, length, width = (13, 0.5, 0.0013) if row < layout.LOWER_LASH_ROWS else (30, 0.8, 0.002)
+        for root in 0.1 + 0.86 * (np.arange(count) + random.random(count)) / count:
+            height = length * random.uniform(0.65, 1) * (0.45 + 0.55 * np.sin(np.pi * root**1.3))
+            u = root + random.normal(0, 0.012) * along**2
+            v = 1 - (row + 0.02 + height * along) / layout.LASH_ROWS
+            half = width * (1 - along**2)
+            outline = np.vstack([np.column_stack([u - half, v]), np.column_stack([u + half, v])[::-1]])
+            cv2.fillPoly(cover, [np.rint(outline * large).astype(np.int32)], [255])
+    return cv2.resize(cover, (size, size), interpolation=cv2.INTER_AREA)
+
+
+@cache
+def _sockets(model: MorphableModel) -> tuple[Atlas, np.ndarray, np.ndarray]:
+    """The sockets' atlas, and for each of its vertices the distance to the nearest skin, and which."""
+    atlas = make_atlas(model, (Part.SOCKET,), _MOUTH_SIZE)
+    vertices = model.mean[: atlas.interpolation.shape[1]]
+    return atlas, *cKDTree(model.mean[: model.skin_count]).query(vertices)
+
+
+def line_sockets(model: MorphableModel, skin: Pixels) -> None:
+    """Paint the sockets in the skin's atlas: the colour of lips and lids, fading into mucosa."""
+    atlas, distance, nearest = _sockets(model)
+    rim = colours_at_vertices(model, skin, Part.SKIN)[nearest]
+    colours = rim + (_LINING - rim) * smoothstep(0, 0.005, distance)[:, None]
+    colours *= _throat_shade(model)[: len(colours)] ** (model.mean[: len(colours), 1:2] < 0.01)
+    size = (len(skin), len(skin))
+    mask = cv2.dilate(atlas.inside.astype(np.uint8), np.ones((3, 3), np.uint8))
+    lining = cv2.resize(to_pixels(atlas.to_texels(colours)), size)
+    cv2.copyTo(lining, cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST), skin)
+
+
+def colours_at_vertices(model: MorphableModel, image: Pixels, *parts: Part) -> Floats:
+    """The colours (V, 3) in 0..1 that these parts' vertices have in an atlas; zero for the others."""
+    corners = np.isin(model.corner_parts, parts)
+    x, y = ((model.corner_uvs[corners] * [1, -1] + [0, 1]) * len(image)).astype(int).clip(0, len(image) - 1).T
+    colours = np.zeros_like(model.mean)
+    colours[model.corner_vertices[corners]] = image[y, x, :3] / 255
+    return colours

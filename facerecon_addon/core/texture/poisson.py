@@ -1,0 +1,19 @@
+"""Poisson blending on the mesh, where the atlas's seams do not exist."""
+
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats
+from .canvas import Canvas, factorise
+
+_HOLD_LENGTH = 0.002  # metres: fully trusted values are met to within about this scale
+
+
+def poisson_blend(canvas: Canvas, guide: Floats, known: Floats, trust: Floats, reach: float) -> Floats:
+    """Values (S, C) that follow `known` where `trust` (S,) is 1 and the guide's gradients elsewhere.
+
+    Beyond about `reach` metres from what is known, they return to the guide itself.
+    """
+    hold = canvas.areas * trust / _HOLD_LENGTH**2
+    system = canvas.laplacian + sparse.diags(hold + canvas.areas / reach**2)
+    return guide + factorise(system).solve(hold[:, None] * (known - guide)).astype(np.float32)

@@ -5,9 +5,15 @@ Enabling must be instant, so the modules imported here load the core only inside
 
 import bpy
 
-from . import job, operators, panels, photo_list, properties, thumbnails
+from . import job, operators, panels, photo_list, pin_tool, properties, thumbnails
 
-_CLASSES = (*properties.CLASSES, *photo_list.CLASSES, *operators.CLASSES, *panels.CLASSES)
+_CLASSES = (
+    *properties.CLASSES,
+    *photo_list.CLASSES,
+    *operators.CLASSES,
+    *pin_tool.CLASSES,
+    *panels.CLASSES,
+)
 
 
 def register() -> None:
@@ -15,10 +21,12 @@ def register() -> None:
         bpy.utils.register_class(cls)
     properties.attach()
     thumbnails.start()
+    pin_tool.start()
 
 
 def unregister() -> None:
     job.shut_down()
+    pin_tool.stop()
     thumbnails.stop()
     properties.detach()
     for cls in reversed(_CLASSES):

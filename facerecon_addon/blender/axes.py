@@ -11,3 +11,15 @@ TO_BLENDER = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
 def flat_coordinates(vertices: Floats) -> Floats:
     """Core vertices (V, 3) as foreach_set takes them."""
     return (vertices @ TO_BLENDER.T).astype(np.float32, copy=False).ravel()
+
+
+def core_vertices(flat: Floats) -> Floats:
+    """The vertices (V, 3) in the core's axes, from what foreach_get gives."""
+    return flat.reshape(-1, 3) @ TO_BLENDER
+
+
+def camera_to_head(world_to_camera: Floats) -> Floats:
+    """A camera's matrix (4, 4) in the head's own space. Both kinds of camera look down -Z."""
+    matrix = np.linalg.inv(world_to_camera)
+    matrix[:3] = TO_BLENDER @ matrix[:3]
+    return matrix

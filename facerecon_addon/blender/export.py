@@ -39,13 +39,22 @@ def _glb(head: bpy.types.Object, filepath: str) -> None:
 
 def _fbx(head: bpy.types.Object, filepath: str) -> None:
     bpy.ops.export_scene.fbx(
-        filepath=filepath, path_mode="COPY", embed_textures=True, colors_type="NONE", use_mesh_modifiers=False
+        filepath=filepath,
+        path_mode="COPY",
+        embed_textures=True,
+        colors_type="NONE",
+        use_mesh_modifiers=False,
     )
 
 
 def _usdz(head: bpy.types.Object, filepath: str) -> None:
-    bpy.ops.wm.usd_export(filepath=filepath, export_mesh_colors=False, convert_orientation=True,
-        export_global_forward_selection="NEGATIVE_Z", export_global_up_selection="Y")
+    bpy.ops.wm.usd_export(
+        filepath=filepath,
+        export_mesh_colors=False,
+        convert_orientation=True,
+        export_global_forward_selection="NEGATIVE_Z",
+        export_global_up_selection="Y",
+    )
 
 
 _WRITERS = {".blend": _blend, ".glb": _glb, ".fbx": _fbx, ".usdz": _usdz}

@@ -1,7 +1,5 @@
 """Builds the Blender object of a reconstruction."""
 
-import json
-
 import bpy
 import numpy as np
 
@@ -14,16 +12,19 @@ from .axes import flat_coordinates
 from .materials import add_materials
 
 
-def add_head(context: bpy.types.Context, head: Reconstruction, name: str, sliders: bool = True) -> bpy.types.Object:
+def add_head(
+    context: bpy.types.Context, head: Reconstruction, name: str, sliders: bool = True
+) -> bpy.types.Object:
     """Add a head at the 3D cursor and select it alone. Without `sliders`, its identity is baked in."""
     model = head.model
     base = model.mean if sliders else head.neutral
     obj = bpy.data.objects.new(name, _mesh(head, name, base))
-    obj.data[stored.RECORD] = json.dumps(to_record(head))
+    stored.update_record(obj, to_record(head) | {"paths": [str(path.absolute()) for path in head.photos]})
     obj.shape_key_add(name="Basis", from_mix=False)
     if sliders:
         for index, mode in enumerate(model.identity):
             _add_key(obj, stored.identity_key_name(index), base + mode)
+        _add_key(obj, stored.DETAIL, base if head.fit.detail is None else base + head.fit.detail)
         stored.reset_identity(obj)
     for key_name, offsets in zip(model.expression_names, model.expressions, strict=True):
         _add_key(obj, key_name, base + offsets)
@@ -33,9 +34,8 @@ def add_head(context: bpy.types.Context, head: Reconstruction, name: str, slider
     for other in context.selected_objects:
         other.select_set(False)
     context.collection.objects.link(obj)
-    if obj.name in context.view_layer.objects:
-        obj.select_set(True)
-        context.view_layer.objects.active = obj
+    obj.select_set(True)
+    context.view_layer.objects.active = obj
     return obj
 
 
@@ -52,16 +52,11 @@ def _mesh(head: Reconstruction, name: str, vertices: Floats) -> bpy.types.Mesh:
     mesh.update(calc_edges=True)
     mesh.shade_smooth()
     mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set("vector", model.corner_uvs.ravel())
-    colours = mesh.color_attributes.new("Color", "FLOAT_COLOR", "POINT")
-    rgba = np.column_stack([head.textures.vertex_colours, np.ones(len(vertices))])
-    colours.data.foreach_set("color_srgb", rgba.astype(np.float32).ravel())
-    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = "Color"
     add_materials(mesh, head.textures)
     return mesh
 
 
-def _add_key(obj: bpy.types.Object, name: str, vertices: Floats) -> bpy.types.ShapeKey:
+def _add_key(obj: bpy.types.Object, name: str, vertices: Floats) -> None:
     key = obj.shape_key_add(name=name, from_mix=False)
     key.points.foreach_set("co", flat_coordinates(vertices))
     key.value = 0.0  # from Blender 5.0, a new key starts at 1
-    return key

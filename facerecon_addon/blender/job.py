@@ -7,6 +7,9 @@ from functools import cache
 from typing import Any
 
 from ..core.errors import Cancelled
+from ..core.settings import Progress
+
+Work = Callable[[Progress], Any]
 
 
 @cache
@@ -20,7 +23,7 @@ class Job:
 
     running: "Job | None" = None  # the one whose progress the panel shows
 
-    def __init__(self, work: Callable[[Callable[[float, str], None]], Any]) -> None:
+    def __init__(self, work: Work) -> None:
         self.share, self.stage, self.cancelled = 0.0, "Starting", False
         self.future: Future[Any] = _worker().submit(work, self._progress)
 

@@ -1,12 +1,17 @@
-"""A head's materials, with their textures packed into the .blend file."""
+"""A head's vertex colours and materials, with their textures packed into the .blend file."""
+
+import zlib
 
 import bpy
+import numpy as np
 
-from ..core.files.images import parts_png, skin_jpeg
+from ..core.files.images import jpeg, png
 from ..core.materials import MATERIALS, Material
 from ..core.result import Textures
 
 _SCATTER_METRES = 0.002
+_COLOURS = "Color"
+_ROLE, _CHECKSUM = "facerecon_texture", "facerecon_checksum"  # on our images
 # Solid shading knows no textures by default. Linear RGBA.
 _SOLID_COLOURS = {
     "Skin": (0.62, 0.45, 0.38, 1.0),
@@ -19,15 +24,57 @@ _SOLID_COLOURS = {
 
 
 def add_materials(mesh: bpy.types.Mesh, textures: Textures) -> None:
-    images = {
-        "skin": _packed(f"{mesh.name} skin", ".jpg", skin_jpeg(textures.skin)),
-        "parts": _packed(f"{mesh.name} parts", ".png", parts_png(textures.parts)),
-    }
+    images = _images(mesh, textures)
+    _set_colours(mesh, textures)
     for look in MATERIALS:
         mesh.materials.append(_material(f"{mesh.name} {look.name}", look, images.get(look.texture or "")))
 
 
-def _packed(name: str, suffix: str, content: bytes) -> bpy.types.Image:
+def replace_textures(mesh: bpy.types.Mesh, textures: Textures) -> None:
+    """Put new textures in the materials. An image that the artist has painted on stays in the file."""
+    images, replaced = _images(mesh, textures), set()
+    _set_colours(mesh, textures)
+    for slot, material in enumerate(mesh.materials):
+        if not material or not material.node_tree:
+            continue
+        if material.users > 1:  # a duplicated head shares its materials
+            mesh.materials[slot] = material = material.copy()
+        for node in material.node_tree.nodes:
+            if node.type == "TEX_IMAGE" and node.image and _ROLE in node.image:
+                replaced.add(node.image)
+                node.image = images[node.image[_ROLE]]
+    for old in replaced:
+        if old.is_dirty or not old.packed_file or _checksum(old) != old[_CHECKSUM]:
+            old.use_fake_user = True
+        elif not old.users:
+            bpy.data.images.remove(old)
+
+
+def _set_colours(mesh: bpy.types.Mesh, textures: Textures) -> None:
+    layers = mesh.color_attributes
+    if _COLOURS not in layers:
+        layers.new(_COLOURS, "FLOAT_COLOR", "POINT")
+        layers.active_color_name = layers.default_color_name = _COLOURS
+    if layers[_COLOURS].domain == "POINT":
+        rgba = np.pad(textures.vertex_colours.astype(np.float32), ((0, 0), (0, 1)), constant_values=1)
+        layers[_COLOURS].data.foreach_set("color_srgb", rgba.ravel())
+
+
+def _images(mesh: bpy.types.Mesh, textures: Textures) -> dict[str, bpy.types.Image]:
+    images = {
+        "skin": packed_image(f"{mesh.name} skin", ".jpg", jpeg(textures.skin)),
+        "parts": packed_image(f"{mesh.name} parts", ".png", png(textures.parts)),
+    }
+    for role, image in images.items():
+        image[_ROLE], image[_CHECKSUM] = role, _checksum(image)
+    return images
+
+
+def _checksum(image: bpy.types.Image) -> str:
+    return f"{zlib.crc32(image.packed_file.data):08x}"
+
+
+def packed_image(name: str, suffix: str, content: bytes) -> bpy.types.Image:
     image = bpy.data.images.new(name, 1, 1, alpha=True)
     # Where Blender writes it, should the artist unpack it.
     image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{suffix}"

@@ -1,148 +1,149 @@
-"""The operators that make a head and set its sliders."""
+"""The operators that make a head, and those that act on one."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ..core.errors import FaceReconError
-from ..core.settings import Settings
-from . import stored, viewport
-from .job import Job
+from ..core.settings import Progress, Settings
+from . import cameras, stored, viewport
+from .boundary import HeadOperator, SlowOperator, Status, reporting
+from .job import Work
+from .pin_tool import TOOL
 from .properties import RELATIVE_PATHS, absolute, settings_of
 
 if TYPE_CHECKING:
-    from ..core.result import Reconstruction
-
-_POLL_SECONDS = 0.05
+    from ..core.result import Reconstruction, Textures
 
 
-@contextmanager
-def reporting(operator: bpy.types.Operator) -> Iterator[None]:
-    """The one boundary where a failure becomes a message. The code after it runs only then."""
-    try:
-        yield
-    except FaceReconError as error:
-        operator.report({"ERROR"}, str(error))
+def _core_settings(context: bpy.types.Context) -> Settings:
+    return Settings(texture_size=int(settings_of(context).texture_size))
 
 
-def redraw(context: bpy.types.Context) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+def _chosen_photos(context: bpy.types.Context, filepath: str) -> list[Path]:
+    chosen = [filepath] if filepath else [photo.filepath for photo in settings_of(context).photos]
+    if not chosen:
+        raise FaceReconError("Choose a photo first.")
+    return [absolute(each) for each in chosen]
 
 
-class _Reconstruct:
-    """From a script it blocks; from a button it runs beside the interface until done or cancelled."""
+def _start_pinning(context: bpy.types.Context) -> None:
+    if context.area and context.area.type == "VIEW_3D":
+        bpy.ops.wm.tool_set_by_id(name=TOOL)
 
-    bl_options = {"UNDO"}
 
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        if Job.running:
-            cls.poll_message_set("A head is being made")
-        elif context.mode != "OBJECT":
-            cls.poll_message_set("Switch to Object Mode first")
-        return not Job.running and context.mode == "OBJECT"
+class _NewHead(SlowOperator):
+    head_name = ""  # or else the first photo's
 
-    def filepaths(self, context: bpy.types.Context) -> list[str]:
-        """The photos; none means the sample."""
-        return []
-
-    def _start(self, context: bpy.types.Context) -> Job:
-        paths = [absolute(filepath) for filepath in self.filepaths(context)]
-        size = int(settings_of(context).texture_size)
-        self._name = paths[0].stem if paths else "Sample"
-
-        def work(progress: Callable[[float, str], None]) -> "Reconstruction":
-            from ..core.assets import asset_path
-            from ..core.pipeline import reconstruct
-
-            return reconstruct(paths or [asset_path("sample")], Settings(texture_size=size), progress)
-
-        return Job(work)
-
-    def _add(self, context: bpy.types.Context, job: Job) -> bpy.types.Object:
-        head = job.future.result()
+    def finish(self, context: bpy.types.Context, result: "Reconstruction") -> None:
         from .head import add_head
 
-        return add_head(context, head, self._name)
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        with reporting(self):
-            self._add(context, self._start(context))
-            return {"FINISHED"}
-        return {"CANCELLED"}
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        with reporting(self):
-            self._job = Job.running = self._start(context)
-            self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
-            context.window_manager.modal_handler_add(self)
-            return {"RUNNING_MODAL"}
-        return {"CANCELLED"}
-
-    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if event.type == "ESC" or self._job.cancelled:
-            self.cancel(context)
-            self.report({"INFO"}, "Cancelled")
-            return {"CANCELLED"}
-        if event.type != "TIMER":
-            return {"PASS_THROUGH"}
-        redraw(context)
-        if not self._job.future.done():
-            return {"PASS_THROUGH"}
-        self.cancel(context)
-        with reporting(self):
-            self._job.future.result()
-            if context.mode != "OBJECT":
-                bpy.ops.object.mode_set(mode="OBJECT")
-            viewport.present(context, self._add(context, self._job))
-            return {"FINISHED"}
-        return {"CANCELLED"}
-
-    def cancel(self, context: bpy.types.Context) -> None:
-        self._job.abandon()
-        context.window_manager.event_timer_remove(self._timer)
-        redraw(context)
+        head = add_head(context, result, self.head_name or result.photos[0].stem)
+        if self.options.is_invoke:
+            viewport.present(context, head)
+        for sentence in result.left_out:
+            self.report({"WARNING"}, sentence)
 
 
-class FACERECON_OT_reconstruct(_Reconstruct, bpy.types.Operator):
-    bl_idname = "facerecon.reconstruct"
-    bl_label = "Reconstruct"
-    bl_description = "Make a whole, textured head from the chosen photos"
-
+class _FromPhoto(_NewHead):
     filepath: StringProperty(
         description="One photo to use instead of the panel's",
         subtype="FILE_PATH",
         options={"HIDDEN", "SKIP_SAVE"} | RELATIVE_PATHS,
     )
 
-    def filepaths(self, context: bpy.types.Context) -> list[str]:
-        chosen = [self.filepath] if self.filepath else [p.filepath for p in settings_of(context).photos]
-        if not chosen:
-            raise FaceReconError("Choose a photo first.")
-        return chosen
+
+class FACERECON_OT_reconstruct(_FromPhoto, bpy.types.Operator):
+    bl_idname = "facerecon.reconstruct"
+    bl_label = "Reconstruct"
+    bl_description = "Make a whole, textured head from the chosen photos"
+
+    def prepare(self, context: bpy.types.Context) -> Work:
+        paths, settings = _chosen_photos(context, self.filepath), _core_settings(context)
+
+        def work(progress: Progress) -> "Reconstruction":
+            from ..core.pipeline import reconstruct
+
+            return reconstruct(paths, settings, progress)
+
+        return work
 
 
-class FACERECON_OT_try_sample(_Reconstruct, bpy.types.Operator):
+class FACERECON_OT_try_sample(_NewHead, bpy.types.Operator):
     bl_idname = "facerecon.try_sample"
     bl_label = "Try the sample"
     bl_description = "Make a head from the sample portrait, an average of several faces"
+    head_name = "Sample"
+
+    def prepare(self, context: bpy.types.Context) -> Work:
+        settings = _core_settings(context)
+
+        def work(progress: Progress) -> "Reconstruction":
+            from ..core.assets import asset_path
+            from ..core.pipeline import reconstruct
+
+            return reconstruct([asset_path("sample")], settings, progress)
+
+        return work
 
 
-class HeadOperator:
-    """Acts on the active head."""
+class FACERECON_OT_fit_by_hand(_FromPhoto, bpy.types.Operator):
+    bl_idname = "facerecon.fit_by_hand"
+    bl_label = "Fit by Hand"
+    bl_description = "For a face that is not found: start from the average head, and pin it onto the photo"
 
-    bl_options = {"UNDO"}
+    def prepare(self, context: bpy.types.Context) -> Work:
+        paths, settings = _chosen_photos(context, self.filepath), _core_settings(context)
+        path = paths[min(settings_of(context).active_photo, len(paths) - 1)]
+
+        def work(progress: Progress) -> "Reconstruction":
+            from ..core.pipeline import blank_head
+
+            return blank_head(path, settings)
+
+        return work
+
+    def finish(self, context: bpy.types.Context, result: "Reconstruction") -> None:
+        super().finish(context, result)
+        record = stored.record_of(context.object)
+        unpinned = {"identity": record["identity"], "views": record["views"]}
+        stored.update_record(
+            context.object, {"pinning": {"unpinned": unpinned, "pins": [], "detected": False}}
+        )
+        cameras.match_camera(context, context.object, 0)
+        _start_pinning(context)
+
+
+class FACERECON_OT_update_skin(SlowOperator, bpy.types.Operator):
+    bl_idname = "facerecon.update_skin"
+    bl_label = "Update Skin"
+    bl_description = "Take the skin from the photos for the head as it is now. A painted texture is kept"
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select a FaceRecon head, in Object Mode")
-        return stored.active_head(context) is not None and context.mode == "OBJECT"
+        if not stored.active_head(context):
+            cls.poll_message_set("Select a FaceRecon head")
+            return False
+        return super().poll(context)
+
+    def prepare(self, context: bpy.types.Context) -> Work:
+        from ..core.pipeline import repaint
+        from .live_fit import LiveFit
+
+        self._uid, fit = context.object.session_uid, LiveFit(context.object).fit
+        paths = [cameras.photo_path(context.object, view) for view in range(len(fit.views))]
+        settings = _core_settings(context)
+        return lambda progress: repaint(paths, fit, settings, progress)
+
+    def finish(self, context: bpy.types.Context, result: "Textures") -> None:
+        from .materials import replace_textures
+
+        head = next((obj for obj in bpy.data.objects if obj.session_uid == self._uid), None)
+        if not head or len(head.data.vertices) != len(result.vertex_colours):
+            raise FaceReconError("The head was deleted or edited before its skin was ready.")
+        replace_textures(head.data, result)
 
 
 class FACERECON_OT_reset_identity(HeadOperator, bpy.types.Operator):
@@ -150,7 +151,7 @@ class FACERECON_OT_reset_identity(HeadOperator, bpy.types.Operator):
     bl_label = "Reset to fit"
     bl_description = "Return the identity sliders to the values fitted to the photos"
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Status:
         stored.reset_identity(context.object)
         return {"FINISHED"}
 
@@ -166,7 +167,7 @@ class FACERECON_OT_set_expression(HeadOperator, bpy.types.Operator):
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return "Take off every expression" if properties.neutral else "Put on the photo's expression"
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Status:
         with reporting(self):
             view = stored.view_of(context.object, self.view)
             stored.set_expression(context.object, {} if self.neutral else view["expression"])
@@ -174,9 +175,43 @@ class FACERECON_OT_set_expression(HeadOperator, bpy.types.Operator):
         return {"CANCELLED"}
 
 
+class FACERECON_OT_match_camera(HeadOperator, bpy.types.Operator):
+    bl_idname = "facerecon.match_camera"
+    bl_label = "Match camera"
+    bl_description = (
+        "Look through this photo's camera, with the photo over the head. "
+        "It becomes the scene's camera, and the photo's size the render size"
+    )
+
+    view: IntProperty(description="Which of the head's photos", min=0, options={"SKIP_SAVE"})
+
+    def execute(self, context: bpy.types.Context) -> Status:
+        with reporting(self):
+            cameras.match_camera(context, context.object, self.view)
+            return {"FINISHED"}
+        return {"CANCELLED"}
+
+
+class FACERECON_OT_start_pins(HeadOperator, bpy.types.Operator):
+    bl_idname = "facerecon.start_pins"
+    bl_label = "Pins"
+    bl_description = "Drag points of the head to where they belong in the photo. Right-click removes a pin"
+
+    def execute(self, context: bpy.types.Context) -> Status:
+        with reporting(self):
+            cameras.match_camera(context, context.object, max(cameras.matched_view(context), 0))
+            _start_pinning(context)
+            return {"FINISHED"}
+        return {"CANCELLED"}
+
+
 CLASSES = (
     FACERECON_OT_reconstruct,
     FACERECON_OT_try_sample,
+    FACERECON_OT_fit_by_hand,
+    FACERECON_OT_update_skin,
     FACERECON_OT_reset_identity,
     FACERECON_OT_set_expression,
+    FACERECON_OT_match_camera,
+    FACERECON_OT_start_pins,
 )

@@ -5,6 +5,7 @@ import textwrap
 import bpy
 
 from . import stored
+from .cameras import matched_view
 from .job import Job
 from .photo_list import TAB
 from .properties import absolute, settings_of
@@ -58,7 +59,9 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
             else:
                 box.template_icon(preview, scale=8)
             if len(settings.photos) > 1:
-                layout.template_list("FACERECON_UL_photos", "", settings, "photos", settings, "active_photo", rows=2)
+                layout.template_list(
+                    "FACERECON_UL_photos", "", settings, "photos", settings, "active_photo", rows=2
+                )
         else:
             paragraph(context, box, "Choose a photo, or drop one here.")
 
@@ -70,8 +73,42 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
             layout.label(text="Esc to cancel", icon="EVENT_ESC")
         elif settings.photos:
             action.operator("facerecon.reconstruct", icon="USER")
+            row = layout.row(align=True)
+            row.operator("facerecon.fit_by_hand")
+            row.operator("facerecon.try_sample")
         else:
             action.operator("facerecon.try_sample", icon="USER")
+
+
+class FACERECON_PT_fit(HeadPanel, bpy.types.Panel):
+    bl_label = "Fit"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, record, matched = (
+            self.layout,
+            stored.record_of(context.object),
+            matched_view(context),
+        )
+        for sentence in record["left_out"]:
+            box = layout.box()
+            box.alert = True
+            paragraph(context, box, sentence)
+        column = layout.column(align=True)
+        for index, view in enumerate(record["views"]):
+            text = view["photo"] if len(record["views"]) > 1 else "Match camera"
+            column.operator(
+                "facerecon.match_camera",
+                text=text,
+                icon="CAMERA_DATA",
+                depress=index == matched,
+                translate=False,
+            ).view = index
+        row = layout.row(align=True)
+        row.operator("facerecon.start_pins", icon="PINNED")
+        if "pinning" in record:
+            row.operator("facerecon.remove_pins")
+            layout.prop(context.object.data, "facerecon_rigidity")
+        layout.operator("facerecon.update_skin", icon="FILE_REFRESH")
 
 
 class FACERECON_PT_identity(HeadPanel, bpy.types.Panel):
@@ -80,7 +117,8 @@ class FACERECON_PT_identity(HeadPanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         keys = stored.identity_keys(context.object)
         self.layout.operator("facerecon.reset_identity", icon="LOOP_BACK")
-        _sliders(self.layout, keys[:_LEADING_SLIDERS])
+        detail = context.object.data.shape_keys.key_blocks.get(stored.DETAIL)
+        _sliders(self.layout, ([detail] if detail else []) + keys[:_LEADING_SLIDERS])
         header, body = self.layout.panel("facerecon_finer", default_closed=True)
         header.label(text="Finer Sliders")
         if body:
@@ -93,9 +131,9 @@ class FACERECON_PT_expression(HeadPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         row = self.layout.row(align=True)
-        row.operator("facerecon.set_expression", text="As in Photo")
+        row.operator("facerecon.set_expression", text="As in Photo").view = max(matched_view(context), 0)
         row.operator("facerecon.set_expression", text="Neutral").neutral = True
         _sliders(self.layout, stored.expression_keys(context.object))
 
 
-CLASSES = (FACERECON_PT_photo, FACERECON_PT_identity, FACERECON_PT_expression)
+CLASSES = (FACERECON_PT_photo, FACERECON_PT_fit, FACERECON_PT_identity, FACERECON_PT_expression)

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 
 from ..core.photo_files import SUFFIXES
+from .boundary import Status
 from .properties import settings_of
 
 TAB = "FaceRecon"
@@ -27,13 +28,13 @@ class FACERECON_OT_choose_photos(bpy.types.Operator):
             return "Add more photos of the same person, from other angles"
         return "Choose one or several photos of a person. You can also drop them on this panel"
 
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
         if self.files:  # they were dropped
             return self.execute(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Status:
         names = [file.name for file in self.files if file.name]
         if not names:
             self.report({"ERROR"}, "No photo was chosen.")
@@ -55,7 +56,7 @@ class FACERECON_OT_remove_photo(bpy.types.Operator):
     bl_description = "Take this photo off the list. Its file stays"
     bl_options = {"UNDO"}
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> Status:
         settings = settings_of(context)
         settings.photos.remove(settings.active_photo)
         settings.active_photo = max(settings.active_photo - 1, 0)
@@ -72,6 +73,8 @@ class FACERECON_UL_photos(bpy.types.UIList):
         icon: int,
         active_data: object,
         active_property: str,
+        index: int = 0,
+        flt_flag: int = 0,
     ) -> None:
         layout.label(text=bpy.path.basename(item.filepath), icon="IMAGE_DATA", translate=False)
 
@@ -88,4 +91,9 @@ class FACERECON_FH_photos(bpy.types.FileHandler):
         return bool(region and region.type == "UI" and region.active_panel_category == TAB)
 
 
-CLASSES = (FACERECON_OT_choose_photos, FACERECON_OT_remove_photo, FACERECON_UL_photos, FACERECON_FH_photos)
+CLASSES = (
+    FACERECON_OT_choose_photos,
+    FACERECON_OT_remove_photo,
+    FACERECON_UL_photos,
+    FACERECON_FH_photos,
+)

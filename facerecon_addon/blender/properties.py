@@ -13,7 +13,10 @@ RELATIVE_PATHS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) e
 
 class FaceReconPhoto(bpy.types.PropertyGroup):
     filepath: StringProperty(
-        name="Photo", description="A photo of the person", subtype="FILE_PATH", options=RELATIVE_PATHS
+        name="Photo",
+        description="A photo of the person",
+        subtype="FILE_PATH",
+        options=RELATIVE_PATHS,
     )
 
 

@@ -29,9 +29,14 @@ def _step_aside(context: bpy.types.Context, head: bpy.types.Object) -> None:
     boxes = []
     for other in context.visible_objects:
         if other.type == "MESH" and other != head:
-            axes = list(zip(*(other.matrix_world @ Vector(corner) for corner in other.bound_box), strict=True))
+            axes = list(
+                zip(
+                    *(other.matrix_world @ Vector(corner) for corner in other.bound_box),
+                    strict=True,
+                )
+            )
             boxes.append(([min(axis) for axis in axes], [max(axis) for axis in axes]))
     for low, high in sorted(boxes):
-        x, y, z = head.location
+        x, y, z = head.location.to_tuple()
         if low[0] - half < x < high[0] + half and low[1] < y < high[1] and low[2] < z < high[2]:
             head.location.x = high[0] + half

@@ -19,6 +19,8 @@ from ..core.photo_files import SUFFIXES
 from ..core.settings import Settings
 from .make import make_head
 
+Outcome = tuple[bool, tuple[str, ...]]  # whether a head was made, and what to tell the user
+
 
 @dataclass(frozen=True)
 class Task:
@@ -67,33 +69,33 @@ def run(tasks: list[Task], jobs: int | None, terminal: TextIO) -> int:
     for name in assets.NEEDED_FOR_A_HEAD:
         assets.asset_path(name)
     failures = 0
-    problems = _problems(tasks, min(jobs or os.cpu_count() or 1, len(tasks)))
-    for problem in tqdm(problems, total=len(tasks), unit="head", file=terminal, disable=None):
-        if problem:
-            failures += 1
-            tqdm.write(f"facerecon: {problem}", file=terminal)
+    outcomes = _outcomes(tasks, min(jobs or os.cpu_count() or 1, len(tasks)))
+    bar = tqdm(outcomes, total=len(tasks), unit="head", file=terminal, disable=None)
+    for task, (made, sentences) in zip(tasks, bar, strict=True):
+        failures += not made
+        for sentence in sentences:
+            tqdm.write(f"facerecon: {task.target.stem}: {sentence}", file=terminal)
     return failures
 
 
-def _problems(tasks: list[Task], jobs: int) -> Iterator[str | None]:
+def _outcomes(tasks: list[Task], jobs: int) -> Iterator[Outcome]:
     if jobs == 1:
         yield from map(_attempt, tasks)
         return
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _use_one_core)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), use_one_core)
     try:
         yield from pool.map(_attempt, tasks)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _use_one_core() -> None:
+def use_one_core() -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
 
 
-def _attempt(task: Task) -> str | None:
+def _attempt(task: Task) -> Outcome:
     try:
-        make_head(task.photos, task.target, task.settings)
+        return True, make_head(task.photos, task.target, task.settings)
     except FaceReconError as error:
-        return f"{task.target.stem}: {error}"
-    return None
+        return False, (str(error),)

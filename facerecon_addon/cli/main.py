@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import NoReturn, TextIO, get_args
 
 from ..core.errors import FaceReconError
-from ..core.settings import TEXTURE_SIZES, Settings
+from ..core.settings import TEXTURE_SIZES, Method, Settings
 from .terminal import quiet
 
 FORMATS = ("blend", "glb", "fbx", "usdz", "obj")
@@ -58,6 +58,12 @@ def _parser() -> argparse.ArgumentParser:
             default=Settings.texture_size,
             help="the skin texture's width in pixels; default: %(default)s",
         )
+        command.add_argument(
+            "--method",
+            choices=get_args(Method),
+            default=Settings.method,
+            help="how the shape is fitted; the others are for comparison; default: %(default)s",
+        )
     return parser
 
 
@@ -67,7 +73,8 @@ def _reconstruct(args: argparse.Namespace, settings: Settings, terminal: TextIO)
     from ..core.assets import asset_path
     from .make import make_head
 
-    make_head(args.photos or [asset_path("sample")], args.output, settings)
+    for sentence in make_head(args.photos or [asset_path("sample")], args.output, settings):
+        print(f"facerecon: {sentence}", file=terminal)
     return 0
 
 
@@ -85,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     try:
         with quiet() as terminal:
-            return args.run(args, Settings(texture_size=args.texture_size), terminal)
+            return args.run(args, Settings(args.texture_size, args.method), terminal)
     except FaceReconError as error:
         print("facerecon:", *str(error).splitlines(), file=sys.stderr)
         return 1

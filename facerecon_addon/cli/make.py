@@ -8,7 +8,8 @@ from ..core.pipeline import reconstruct
 from ..core.settings import Settings
 
 
-def make_head(photos: Sequence[Path], target: Path, settings: Settings) -> None:
+def make_head(photos: Sequence[Path], target: Path, settings: Settings) -> tuple[str, ...]:
+    """Returns a sentence for each photo that was left out."""
     head = reconstruct(photos, settings)
     if target.suffix.lower() == ".obj":
         write_obj(head, target)
@@ -16,3 +17,4 @@ def make_head(photos: Sequence[Path], target: Path, settings: Settings) -> None:
         from ..blender.export import write_with_blender  # loading bpy takes a second
 
         write_with_blender(head, target)
+    return head.left_out

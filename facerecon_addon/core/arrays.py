@@ -11,9 +11,9 @@ Bools = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 
 
-def smoothstep(zero_at: float, one_at: float, x: Floats) -> Floats:
+def smoothstep(zero_at: float, one_at: float, x: Floats | float) -> Floats:
     """An S-curve from 0 to 1 between two values of x, in either order."""
-    t = np.clip((x - zero_at) / (one_at - zero_at), 0, 1)
+    t = np.clip((np.asarray(x) - zero_at) / (one_at - zero_at), 0, 1)
     return t * t * (3 - 2 * t)
 
 

@@ -5,7 +5,6 @@ import http.client
 import json
 import os
 import shutil
-import tarfile
 import tempfile
 import urllib.request
 from dataclasses import dataclass
@@ -37,9 +36,7 @@ class Asset:
         return f"{self.sha256[:8]}-{self.converted or self.file}"
 
 
-LOCK = {
-    name: Asset(**entry) for name, entry in json.loads((DATA / "assets.json").read_bytes()).items()
-}
+LOCK = {name: Asset(**entry) for name, entry in json.loads((DATA / "assets.json").read_bytes()).items()}
 NEEDED_FOR_A_HEAD = tuple(name for name in LOCK if name != "sample")
 
 
@@ -58,7 +55,7 @@ def asset_path(name: str) -> Path:
     own = Path(os.environ.get("FACERECON_ASSETS") or cache_folder() / "downloads")
     for folder in (own, BESIDE_CHECKOUT):
         if (folder / asset.file).exists():
-            _prepare(asset, folder / asset.file, ready, own)
+            _prepare(name, folder / asset.file, ready, own)
             return ready
     with tempfile.TemporaryDirectory() as scratch:
         download = Path(scratch) / asset.file
@@ -70,30 +67,27 @@ def asset_path(name: str) -> Path:
                 shutil.copyfileobj(response, file)
         except (OSError, http.client.HTTPException) as error:
             raise _unavailable(asset, f"could not be downloaded ({error})", own) from error
-        _prepare(asset, download, ready, own)
+        _prepare(name, download, ready, own)
     return ready
 
 
-def _prepare(asset: Asset, source: Path, ready: Path, own: Path) -> None:
-    damaged = _unavailable(asset, f"in {source.parent} is damaged or another version", own)
-    if not asset.converted:
-        content = source.read_bytes()
-        if hashlib.sha256(content).hexdigest() != asset.sha256:
-            raise damaged
-        with staged(ready) as path:
-            path.write_bytes(content)
-        return
+def _prepare(name: str, source: Path, ready: Path, own: Path) -> None:
+    # The converters need scipy and OpenCV, which enabling the add-on must not wait for.
+    from .landmarks import backbone
+    from .model import ict
 
-    from .model import ict  # needs scipy, which enabling the add-on must not wait for
-
-    try:
+    if name == "model":
         members, digest = ict.read_archive(source)
-    except (tarfile.TarError, *ict.DECOMPRESSION_ERRORS) as error:
-        raise damaged from error
-    if digest != asset.sha256:
-        raise damaged
+    else:
+        content = source.read_bytes()
+        digest = hashlib.sha256(content).hexdigest()
+    if digest != LOCK[name].sha256:
+        raise _unavailable(LOCK[name], f"in {source.parent} is damaged or another version", own)
     with staged(ready) as path:
-        ict.convert(members).save(path)
+        if name == "model":
+            ict.convert(members).save(path)
+        else:
+            path.write_bytes(backbone.convert(content) if name == "backbone" else content)
 
 
 def _unavailable(asset: Asset, cause: str, folder: Path) -> AssetError:

@@ -36,6 +36,10 @@ class Camera:
     def to_camera(self, points: Floats) -> Floats:
         return points @ self.rotation.T + self.translation
 
+    def px_per_metre(self, point: Floats) -> float:
+        """The scale of the picture at a world point (3,)."""
+        return float(self.focal_px / -self.to_camera(point)[2])
+
     def project(self, points: Floats) -> Floats:
         """World points (N, 3) as pixel x, pixel y and depth in metres (N, 3)."""
         local = self.to_camera(points)

@@ -18,7 +18,7 @@ class Material:
     cut_out: bool = False  # by the texture's alpha
 
 
-SKIN = Material("Skin", "skin", roughness=0.55, specular=0.25, subsurface=0.3)
+SKIN = Material("Skin", "skin", roughness=0.55, specular=0.2, subsurface=0.3)
 MATERIALS = (
     SKIN,
     Material("Mouth", "parts", roughness=0.3),

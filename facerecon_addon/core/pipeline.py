@@ -1,27 +1,23 @@
 """Photos to a head: the one path that the panel, the command and scripts all take."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from .arrays import Floats
 from .assets import asset_path
-from .camera import Camera
 from .errors import FaceReconError
-from .fitting.correspondence import Correspondence
-from .fitting.plain import fit_plain
-from .landmarks.mesh import find_landmarks
+from .fitting.photos import fit_photos
+from .fitting.pins import blank_fit
+from .fitting.solver import Fit
+from .landmarks.portrait import cut_portrait
 from .model.morphable import MorphableModel, load_model
-from .photo import Photo, load_photo
-from .result import Reconstruction
-from .settings import Settings
-from .texture.paint import paint
-from .trained import load_trained
+from .photo import load_photo
+from .result import Reconstruction, Textures
+from .settings import Progress, Settings
+from .texture.paint import paint, paint_average
 
 MAX_PHOTOS = 30
-
-# Called with the share done and the stage that starts. It may raise errors.Cancelled.
-Progress = Callable[[float, str], None]
+_DEFAULTS = Settings()
 
 
 @cache
@@ -29,27 +25,46 @@ def default_model() -> MorphableModel:
     return load_model(asset_path("model"))
 
 
+def _silent(share: float, stage: str) -> None:
+    pass
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share, stage: progress(start + share * (end - start), stage)
+
+
 def reconstruct(
-    paths: Sequence[Path], settings: Settings = Settings(), progress: Progress = lambda *_: None
+    photos: Sequence[Path | str], settings: Settings = _DEFAULTS, progress: Progress = _silent
 ) -> Reconstruction:
     """One head from photos of one person. Raises FaceReconError with a message for the user."""
-    if not 1 <= len(paths) <= MAX_PHOTOS:
-        raise FaceReconError(f"A head takes 1 to {MAX_PHOTOS} photos, not {len(paths)}.")
-    photos, landmarks = [], []
-    for done, path in enumerate(paths):
-        progress(0.3 * done / len(paths), "Finding the face")
-        photos.append(load_photo(path))
-        landmarks.append(find_landmarks(photos[-1]))
-    progress(0.3, "Fitting the shape")
+    if not 1 <= len(photos) <= MAX_PHOTOS:
+        raise FaceReconError(f"A head takes 1 to {MAX_PHOTOS} photos, not {len(photos)}.")
+    paths = [Path(photo) for photo in photos]
+    for path in paths:
+        if not path.exists():
+            raise FaceReconError(f"{path} was not found.")
+    progress(0, "Loading the model")
     model = default_model()
-    fit = fit_plain(model, load_trained(Correspondence).points, photos, landmarks)
+    fitted = fit_photos(model, paths, settings.method, _part(progress, 0.05, 0.55))
+    textures = paint(model, fitted.fit, fitted.portraits, settings.texture_size, _part(progress, 0.55, 1))
+    progress(1, "Building the head")
+    return Reconstruction(model, fitted.fit, textures, fitted.photos, fitted.left_out)
 
-    def shots() -> Iterator[tuple[Photo, Floats, Camera]]:
-        for done, (photo, view) in enumerate(zip(photos, fit.views, strict=True)):
-            progress(0.45 + 0.3 * done / len(photos), "Taking skin from the photo")
-            yield photo, model.shape(fit.identity, view.expression), view.camera
-        progress(0.75, "Completing the skin")
 
-    textures = paint(model, shots(), settings.texture_size)
-    progress(1, "Done")
-    return Reconstruction(model, fit, textures, tuple(photo.name for photo in photos))
+def blank_head(path: Path, settings: Settings) -> Reconstruction:
+    """The average head in front of a photo, to be pinned onto it by hand."""
+    model, photo = default_model(), load_photo(path)
+    fit = blank_fit(model, photo.size_px, photo.focal_px)
+    return Reconstruction(model, fit, paint_average(model, settings.texture_size), (path,))
+
+
+def repaint(paths: Sequence[Path], fit: Fit, settings: Settings, progress: Progress = _silent) -> Textures:
+    """New textures for a fit that has changed."""
+    portraits = []
+    for index, (path, view) in enumerate(zip(paths, fit.views, strict=True)):
+        progress(0.3 * index / len(paths), "Reading the photo")
+        photo = load_photo(path)
+        if photo.size_px != view.camera.size_px:
+            raise FaceReconError(f"{photo.name} has been resized or turned since the head was made.")
+        portraits.append(cut_portrait(photo.pixels, view.camera))
+    return paint(default_model(), fit, portraits, settings.texture_size, _part(progress, 0.3, 1))

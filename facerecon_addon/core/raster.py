@@ -57,9 +57,8 @@ def rasterise(corners: Floats, size_px: tuple[int, int], cull: bool = False) -> 
 
     # Positive floats sort as their bits do, so one integer minimum finds depth and triangle.
     keys = depth.astype(np.float32).view(np.int32).astype(np.int64) << 32 | drawn[face][span]
-    nearest = np.full(height * width, _EMPTY)
-    np.minimum.at(nearest, (row * width)[span] + column, keys)
-    nearest = nearest.reshape(height, width)
+    nearest = np.full((height, width), _EMPTY)
+    np.minimum.at(nearest.ravel(), (row * width)[span] + column, keys)
     empty = nearest == _EMPTY
     return Raster(
         np.where(empty, -1, nearest & 0xFFFFFFFF),

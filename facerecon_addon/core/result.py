@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from .arrays import Floats, Pixels
 from .fitting.solver import Fit
@@ -20,17 +21,10 @@ class Reconstruction:
     model: MorphableModel
     fit: Fit
     textures: Textures
-    photo_names: tuple[str, ...]  # one for each of the fit's views
+    photos: tuple[Path, ...]  # one for each of the fit's views
+    left_out: tuple[str, ...] = ()  # a sentence for each photo that was not used
 
     @cached_property
     def neutral(self) -> Floats:
         """The vertices (V, 3) without expression."""
-        return self.model.shape(self.fit.identity)
-
-    def posed(self, view: int) -> Floats:
-        """The vertices (V, 3) with one photo's expression."""
-        return self.neutral + self.model.expression_offsets(self.fit.views[view].expression)
-
-    def landmarks_px(self, view: int) -> Floats:
-        """The 68 Multi-PIE vertices (68, 2) in one photo."""
-        return self.fit.views[view].camera.project(self.posed(view)[self.model.landmarks])[:, :2]
+        return self.fit.neutral(self.model)

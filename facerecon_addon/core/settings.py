@@ -1,16 +1,26 @@
-"""What a user can choose about a reconstruction."""
+"""What a caller hands to the pipeline beside the photos."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from .errors import FaceReconError
 
 TEXTURE_SIZES = (512, 1024, 2048, 4096)
+# Our estimator; the paper's solve refined in perspective, which any model allows; the paper's alone.
+Method = Literal["calibrated", "plain", "paper"]
+
+# Called with the share done and the stage that starts. It may raise errors.Cancelled.
+Progress = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
 class Settings:
     texture_size: int = 2048  # the width and height of the skin's texture
+    method: Method = "calibrated"
 
     def __post_init__(self) -> None:
         if self.texture_size not in TEXTURE_SIZES:
             raise FaceReconError(f"The texture's size must be one of {TEXTURE_SIZES}.")
+        if self.method not in get_args(Method):
+            raise FaceReconError(f"The method must be one of {get_args(Method)}.")

@@ -1,16 +1,16 @@
-"""A head's textures as the bytes of image files."""
+"""Images as the bytes of image files."""
 
 import cv2
 
 from ..arrays import Pixels
 
 
-def skin_jpeg(skin: Pixels) -> bytes:
+def jpeg(pixels: Pixels) -> bytes:
     """JPEG without chroma subsampling: a fifth of PNG's time and size, with no visible loss."""
     options = [cv2.IMWRITE_JPEG_QUALITY, 95]
     options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    return cv2.imencode(".jpg", cv2.cvtColor(skin, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+    return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 
 
-def parts_png(parts: Pixels) -> bytes:
-    return cv2.imencode(".png", cv2.cvtColor(parts, cv2.COLOR_RGBA2BGRA))[1].tobytes()
+def png(rgba: Pixels) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(rgba, cv2.COLOR_RGBA2BGRA))[1].tobytes()

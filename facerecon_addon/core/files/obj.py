@@ -11,7 +11,7 @@ from ..materials import MATERIALS, SLOT_OF_PART, Material
 from ..model.morphable import MorphableModel
 from ..result import Reconstruction
 from .atomic import staged
-from .images import parts_png, skin_jpeg
+from .images import jpeg, png
 from .record import write_record
 
 
@@ -23,8 +23,8 @@ def write_obj(head: Reconstruction, target: Path) -> None:
     with staged(target) as path:
         path.write_bytes(f"mtllib {stem}.mtl\no {stem}\n{vertices}{_topology(head.model)}".encode())
         path.with_name(f"{stem}.mtl").write_bytes(library.encode())
-        path.with_name(textures["skin"]).write_bytes(skin_jpeg(head.textures.skin))
-        path.with_name(textures["parts"]).write_bytes(parts_png(head.textures.parts))
+        path.with_name(textures["skin"]).write_bytes(jpeg(head.textures.skin))
+        path.with_name(textures["parts"]).write_bytes(png(head.textures.parts))
         write_record(head, path.with_suffix(".json"), textures["skin"])
 
 

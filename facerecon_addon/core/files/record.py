@@ -1,37 +1,81 @@
 """The result JSON: what was fitted. A head in Blender carries the same record."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..arrays import Floats
+from ..camera import Camera
+from ..fitting.pins import Pin, Pinning
+from ..fitting.solver import Fit, View
+from ..model.morphable import MorphableModel
 from ..result import Reconstruction
+from .versions import RECORD_VERSION
 
-FORMAT_VERSION = 1
+Record = dict[str, Any]
 
 
-def to_record(head: Reconstruction, skin_texture: str | None = None) -> dict[str, Any]:
+def to_record(head: Reconstruction, skin_texture: str | None = None) -> Record:
     """`skin_texture` is the texture's file name, where it is a file of its own."""
-    views = [
-        {
-            "photo": head.photo_names[index],
-            "camera": {
-                "world_to_camera": view.camera.world_to_camera.round(8).tolist(),
-                "focal_px": round(view.camera.focal_px, 3),
-                "size_px": list(view.camera.size_px),
-            },
-            "expression": dict(zip(head.model.expression_names, view.expression.round(5).tolist(), strict=True)),
-            "landmarks_px": head.landmarks_px(index).round(2).tolist(),
-        }
-        for index, view in enumerate(head.fit.views)
-    ]
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": RECORD_VERSION,
         "model": head.model.name,
-        "identity": head.fit.identity.round(6).tolist(),
         "skin_texture": skin_texture,
-        "views": views,
+        "left_out": list(head.left_out),
+        **fit_record(head.model, head.fit, [path.name for path in head.photos]),
     }
 
 
 def write_record(head: Reconstruction, path: Path, skin_texture: str | None = None) -> None:
     path.write_text(json.dumps(to_record(head, skin_texture)), encoding="utf-8")
+
+
+def fit_record(model: MorphableModel, fit: Fit, photo_names: list[str]) -> Record:
+    views = [
+        {
+            "photo": name,
+            "camera": {
+                "world_to_camera": view.camera.world_to_camera.round(8).tolist(),
+                "focal_px": round(view.camera.focal_px, 3),
+                "size_px": list(view.camera.size_px),
+            },
+            "expression": dict(zip(model.expression_names, view.expression.round(5).tolist(), strict=True)),
+            "landmarks_px": fit.landmarks_px(model, index).round(2).tolist(),
+        }
+        for index, (name, view) in enumerate(zip(photo_names, fit.views, strict=True))
+    ]
+    return {"identity": fit.identity.round(6).tolist(), "views": views}
+
+
+def read_view(model: MorphableModel, record: Record) -> View:
+    camera = record["camera"]
+    return View(
+        Camera(np.array(camera["world_to_camera"]), camera["focal_px"], tuple(camera["size_px"])),
+        np.array([record["expression"].get(name, 0.0) for name in model.expression_names]),
+    )
+
+
+def read_fit(model: MorphableModel, record: Record, detail: Floats | None) -> Fit:
+    return Fit(
+        np.array(record["identity"]),
+        tuple(read_view(model, view) for view in record["views"]),
+        detail,
+    )
+
+
+def pinning_record(model: MorphableModel, pinning: Pinning, photo_names: list[str]) -> Record:
+    return {
+        "unpinned": fit_record(model, pinning.unpinned, photo_names),
+        "pins": [asdict(pin) for pin in pinning.pins],
+        "detected": pinning.detected,
+    }
+
+
+def read_pinning(model: MorphableModel, record: Record, detail: Floats | None, rigidity: float) -> Pinning:
+    """The pins of a head's record; none where it has never had any."""
+    stored = record.get("pinning", {"unpinned": record, "pins": [], "detected": True})
+    pins = tuple(Pin(**pin) for pin in stored["pins"])
+    return Pinning(read_fit(model, stored["unpinned"], detail), pins, rigidity, stored["detected"])

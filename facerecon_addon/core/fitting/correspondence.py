@@ -8,6 +8,7 @@ from scipy.spatial import cKDTree
 from ..arrays import Floats, Ints
 from ..camera import orbit
 from ..landmarks import mesh
+from ..landmarks.find import find_landmarks
 from ..model.morphable import MorphableModel, Part
 from ..model.render import draw, render, surface_under
 from ..model.surface import SurfacePoints
@@ -51,7 +52,7 @@ def find_correspondence(model: MorphableModel, linear_colours: Floats) -> Corres
     vertices = model.mean + model.expression_offsets(expression)
     camera = orbit(vertices[model.landmarks].mean(axis=0), (0, 0, 0), 1.5, 0.32, _SIZE)
     picture = Photo("the model's render", render(model, vertices, linear_colours, camera))
-    pixels = mesh.find_landmarks(picture).points[:, :2]
+    pixels = find_landmarks(picture).points[:, :2]
 
     # A landmark that falls on an eyeball, a tooth or the backdrop moves to the nearest skin.
     projected = camera.project(vertices)

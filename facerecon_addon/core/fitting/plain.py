@@ -11,7 +11,7 @@ from ..model.morphable import MorphableModel
 from ..model.surface import SurfacePoints, vertex_normals
 from ..photo import Photo
 from .ridge import fit_ridge, in_perspective
-from .solver import Evidence, Fit, View, plain_prior, point_evidence, solve
+from .solver import Evidence, Fit, View, ViewPrior, identities, plain_prior, point_evidence, settle
 
 USUAL_DISTANCE = 1.3  # metres, for a photo that does not give its focal length
 _FEATURES = [*mesh.RIGHT_EYE, *mesh.LEFT_EYE, *mesh.OUTER_LIPS, *mesh.INNER_LIPS, *mesh.STABLE]
@@ -20,28 +20,51 @@ _FEATURES += [mesh.RIGHT_IRIS[0], mesh.LEFT_IRIS[0]]
 _FEATURE_SIGMA, _OTHER_SIGMA = 0.0008, 0.004
 
 
+def fit_paper(
+    model: MorphableModel,
+    places: SurfacePoints,
+    photos: Sequence[Photo],
+    landmarks: Sequence[mesh.Landmarks],
+) -> Fit:
+    """Hu et al.'s solve for each photo, without expression, and the mean of the identities."""
+    stable = np.array(mesh.STABLE)
+    pivot = places[stable].on(model.mean).mean(axis=0)
+    solved, views = [], []
+    for photo, found in zip(photos, landmarks, strict=True):
+        identity, pose = fit_ridge(model, places[stable], found.points[stable])
+        camera = in_perspective(pose, pivot, photo.focal_px or pose.scale * USUAL_DISTANCE, photo.size_px)
+        solved.append(identity)
+        views.append(View(camera, np.zeros(len(model.expressions))))
+    return Fit(np.mean(solved, axis=0), tuple(views))
+
+
 def fit_plain(
     model: MorphableModel,
     places: SurfacePoints,
     photos: Sequence[Photo],
     landmarks: Sequence[mesh.Landmarks],
 ) -> Fit:
-    stable = np.array(mesh.STABLE)
-    pivot = places[stable].on(model.mean).mean(axis=0)
+    start = fit_paper(model, places, photos, landmarks)
     normals = unit(places.on(vertex_normals(model.mean, model.opaque_triangles)))
-    identities, views, evidence = [], [], []
-    for photo, found in zip(photos, landmarks, strict=True):
-        identity, pose = fit_ridge(model, places[stable], found.points[stable])
-        focal_px = photo.focal_px or pose.scale * USUAL_DISTANCE
-        camera = in_perspective(pose, pivot, focal_px, photo.size_px)
-        identities.append(identity)
-        views.append(View(camera, np.zeros(len(model.expressions))))
-        evidence.append(_evidence(places, normals, found, camera, pose.scale))
-    return solve(model, evidence, Fit(np.mean(identities, axis=0), tuple(views)), plain_prior(model))
+    centre = places.on(model.mean).mean(axis=0)
+    evidence = [
+        _evidence(places, normals, found, view.camera, view.camera.px_per_metre(centre))
+        for found, view in zip(landmarks, start.views, strict=True)
+    ]
+    return settle(
+        identities(model),
+        evidence,
+        start,
+        (plain_prior(model), [ViewPrior(v) for v in start.views]),
+    )
 
 
 def _evidence(
-    places: SurfacePoints, normals: Floats, found: mesh.Landmarks, camera: Camera, px_per_metre: float
+    places: SurfacePoints,
+    normals: Floats,
+    found: mesh.Landmarks,
+    camera: Camera,
+    px_per_metre: float,
 ) -> Evidence:
     """The features, and the other landmarks where they face the camera: the rest slide."""
     sigma = np.full(mesh.COUNT, _OTHER_SIGMA)

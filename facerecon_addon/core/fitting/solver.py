@@ -1,6 +1,6 @@
 """One identity, and a camera and an expression for each photo, by Gauss-Newton in perspective."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..model.surface import SurfacePoints
 
 _POSE = 6  # a turn about the model's origin, then a shift
 _ROBUST_SIGMAS = 3.0  # Cauchy's scale: an error of this many σ counts half
-_DAMPING = 1e-3
+_SHIFT_SIGMA = 0.3  # metres in one step; it holds a view that has too few points
 _BOUND_PASSES = 4
 
 
@@ -29,6 +29,23 @@ class View:
 class Fit:
     identity: Floats  # (K,), in σ
     views: tuple[View, ...]
+    detail: Floats | None = None  # (V, 3), what the identity modes cannot express
+
+    def neutral(self, model: MorphableModel) -> Floats:
+        """The vertices (V, 3) without expression."""
+        return model.shape(self.identity) + (0 if self.detail is None else self.detail)
+
+    def posed(self, model: MorphableModel, view: int) -> Floats:
+        """The vertices (V, 3) with one photo's expression."""
+        return self.neutral(model) + model.expression_offsets(self.views[view].expression)
+
+    def landmarks_px(self, model: MorphableModel, view: int) -> Floats:
+        """The 68 Multi-PIE vertices (68, 2) in one photo."""
+        chosen, seen = model.landmarks, self.views[view]
+        points = model.mean[chosen] + (0 if self.detail is None else self.detail[chosen])
+        points = points + np.tensordot(self.identity, model.identity[:, chosen], 1)
+        points += np.tensordot(seen.expression, model.expressions[:, chosen], 1)
+        return seen.camera.project(points)[:, :2]
 
 
 @dataclass(frozen=True)
@@ -56,13 +73,39 @@ def point_evidence(points: SurfacePoints, pixels: Floats, sigma_px: Floats) -> E
 
 
 @dataclass(frozen=True)
-class Prior:
-    """What is believed before the evidence."""
+class ViewPrior:
+    """What is believed of one photo before the evidence."""
 
-    identity: Floats  # (K,)
-    precision: Floats  # (K, K)
-    expression_stiffness: float = 12.0  # 1/σ² of each expression
+    view: View  # its likeliest rotation and expression
+    turn_sigma: tuple[float, float, float] = (10, 10, 10)  # radians about the camera's axes
+    expression_sigma: float = 0.3
     expression_cost: float = 4.0  # of each unit of expression, so that few are used
+
+
+@dataclass(frozen=True)
+class Prior:
+    """A Gaussian belief about a shape's coefficients."""
+
+    mean: Floats  # (K,)
+    precision: Floats  # (K, K)
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The neutral heads that a fit may choose from: a base plus a linear basis."""
+
+    base: Floats  # (V, 3)
+    basis_at: Callable[[SurfacePoints], Floats]  # (K, N, 3)
+    expressions: Floats  # (E, V, 3)
+
+
+def identities(model: MorphableModel, detail: Floats | None = None) -> Shapes:
+    base = model.mean if detail is None else model.mean + detail
+    return Shapes(base, lambda points: points.on(model.identity), model.expressions)
+
+
+def held_at(coefficients: Floats) -> Prior:
+    return Prior(coefficients, 1e6 * np.eye(len(coefficients)))
 
 
 def plain_prior(model: MorphableModel) -> Prior:
@@ -79,10 +122,10 @@ def pixel_jacobian(camera: Camera, points: Floats) -> Floats:
 class ViewTerm:
     """One photo's errors as a function of the parameters."""
 
-    def __init__(self, model: MorphableModel, evidence: Evidence) -> None:
+    def __init__(self, shapes: Shapes, evidence: Evidence) -> None:
         self.evidence = evidence
-        self.mean = evidence.points.on(model.mean)
-        modes = [evidence.points.on(model.expressions), evidence.points.on(model.identity)]
+        self.mean = evidence.points.on(shapes.base)
+        modes = [evidence.points.on(shapes.expressions), shapes.basis_at(evidence.points)]
         self.modes = np.ascontiguousarray(np.concatenate(modes).transpose(1, 2, 0))  # (N, 3, E + K)
 
     def linearise(self, identity: Floats, view: View) -> tuple[Floats, Floats]:
@@ -99,27 +142,34 @@ class ViewTerm:
 def moved(view: View, step: Floats) -> View:
     """A view after a step (6 + E,) in pose and expression."""
     rotation = Rotation.from_rotvec(step[:3]).as_matrix() @ view.camera.rotation
-    pose = rigid(rotation, view.camera.translation + step[3:_POSE])
+    # A step that would carry the head through the camera is shortened.
+    shift, distance = step[3:_POSE], -view.camera.translation[2]
+    pose = rigid(rotation, view.camera.translation + shift / max(1, 2 * shift[2] / distance))
     return View(replace(view.camera, world_to_camera=pose), (view.expression + step[_POSE:]).clip(0, 1))
 
 
 def solve(
-    model: MorphableModel, evidence: Sequence[Evidence], start: Fit, prior: Prior, iterations: int = 6
+    shapes: Shapes,
+    evidence: Sequence[Evidence],
+    start: Fit,
+    priors: tuple[Prior, Sequence[ViewPrior]],
+    iterations: int = 6,
+    robust: bool = True,
 ) -> Fit:
-    """The most probable fit near `start`.
+    """The most probable fit near `start`, whose identity holds the coefficients of `shapes`.
 
     Each view's own parameters are eliminated first, so time is linear in the number of views.
     """
-    terms = [ViewTerm(model, each) for each in evidence]
+    terms = [ViewTerm(shapes, each) for each in evidence]
+    prior, view_priors = priors
     identity, views = start.identity, start.views
-    for iteration in range(iterations):
-        hessian, gradient = prior.precision.copy(), prior.precision @ (identity - prior.identity)
+    for _ in range(iterations):
+        hessian, gradient = prior.precision.copy(), prior.precision @ (identity - prior.mean)
         responses = []
-        for term, view in zip(terms, views, strict=True):
-            # The start may be far off, so outliers are judged only after the first step.
-            h, g = _normal_equations(*term.linearise(identity, view), robust=iteration > 0)
+        for term, view, view_prior in zip(terms, views, view_priors, strict=True):
+            h, g = _normal_equations(*term.linearise(identity, view), robust)
             own = _POSE + len(view.expression)
-            step, coupling = _own_step(h[:own], g[:own], view.expression, prior)
+            step, coupling = _own_step(h[:own], g[:own], view, view_prior)
             hessian += h[own:, own:] + h[own:, :own] @ coupling
             gradient += g[own:] + h[own:, :own] @ step
             responses.append((step, coupling))
@@ -132,6 +182,16 @@ def solve(
     return Fit(identity, views)
 
 
+def settle(
+    shapes: Shapes,
+    evidence: Sequence[Evidence],
+    start: Fit,
+    priors: tuple[Prior, Sequence[ViewPrior]],
+) -> Fit:
+    """Solve from a start that is too rough to judge outliers by."""
+    return solve(shapes, evidence, solve(shapes, evidence, start, priors, 2, robust=False), priors, 3)
+
+
 def _normal_equations(errors: Floats, jacobian: Floats, robust: bool) -> tuple[Floats, Floats]:
     squares = np.square(errors).sum(axis=1, keepdims=True)
     root = 1 / np.sqrt(1 + robust * squares / _ROBUST_SIGMAS**2)
@@ -139,17 +199,20 @@ def _normal_equations(errors: Floats, jacobian: Floats, robust: bool) -> tuple[F
     return rows.T @ rows, rows.T @ (errors * root).ravel()
 
 
-def _own_step(h: Floats, g: Floats, expression: Floats, prior: Prior) -> tuple[Floats, Floats]:
+def _own_step(h: Floats, g: Floats, view: View, prior: ViewPrior) -> tuple[Floats, Floats]:
     """A view's best step for a fixed identity, and how that changes with a step in identity.
 
     An active set keeps each expression within 0..1.
     """
     own = len(g)
-    stiffness = np.r_[np.full(_POSE, _DAMPING), np.full(len(expression), prior.expression_stiffness)]
+    sigmas = np.r_[prior.turn_sigma, [_SHIFT_SIGMA] * 3, [prior.expression_sigma] * (own - _POSE)]
+    stiffness = sigmas**-2.0
+    turn = Rotation.from_matrix(view.camera.rotation @ prior.view.camera.rotation.T).as_rotvec()
+    strayed = np.r_[turn, 0, 0, 0, view.expression - prior.view.expression]
     hessian = h[:, :own] + np.diag(stiffness)
-    value = np.r_[np.zeros(_POSE), expression]
+    value = np.r_[np.zeros(_POSE), view.expression]
     bounded = np.arange(own) >= _POSE
-    gradient = g + stiffness * value + bounded * prior.expression_cost
+    gradient = g + stiffness * strayed + bounded * prior.expression_cost
     # What pushes on each expression once the pose has settled.
     push = gradient - hessian[:, :_POSE] @ np.linalg.solve(hessian[:_POSE, :_POSE], gradient[:_POSE])
     free = ~(bounded & (((value <= 0) & (push > 0)) | ((value >= 1) & (push < 0))))

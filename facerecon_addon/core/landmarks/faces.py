@@ -12,9 +12,11 @@ from ..arrays import Floats, Pixels
 from ..assets import asset_path
 from ..photo import crop, square_to_photo, transform
 
+TURNS = (math.pi, math.pi / 2, -math.pi / 2)
 _INPUT = 192
 _STRIDE = 4  # one anchor for each 4 by 4 pixels
 _MIN_LOGIT = -0.4
+_SIDE_ON = 0.45  # the eyes' distance over theirs from the mouth: 0.9 from the front, 0.65 at 40°
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,18 @@ class FaceBox:
         """How far the face is turned clockwise in the image, in radians."""
         x, y = self.keypoints[3] - self.keypoints[:2].mean(axis=0)
         return math.atan2(-x, y)
+
+    @property
+    def side_on(self) -> bool:
+        """Whether the eyes nearly coincide, as in a profile."""
+        eyes = self.keypoints[:2]
+        return math.dist(*eyes) < _SIDE_ON * math.dist(eyes.mean(axis=0), self.keypoints[3])
+
+    @property
+    def looks_right(self) -> bool:
+        """Whether the nose is right of the ears, once the face is upright."""
+        x, y = self.keypoints[2] - self.keypoints[4:].mean(axis=0)
+        return bool(x * math.cos(self.angle) + y * math.sin(self.angle) > 0)
 
 
 @cache
@@ -50,8 +64,7 @@ def search(pixels: Pixels) -> Iterator[list[FaceBox]]:
         )
         yield _merge([b for x in xs for y in ys for b in _detect(pixels, np.array([x, y]), tile, 0)])
         if divisions == 2:
-            turns = (math.pi / 2, -math.pi / 2, math.pi)
-            yield _merge([box for turn in turns for box in _detect(pixels, centre, side, turn)])
+            yield _merge([box for turn in TURNS for box in _detect(pixels, centre, side, turn)])
 
 
 def _detect(pixels: Pixels, centre: Floats, side: float, angle: float) -> list[FaceBox]:

@@ -10,24 +10,65 @@ import numpy as np
 
 from ..arrays import Floats, Pixels
 from ..assets import asset_path
-from ..errors import NoFaceError
-from ..photo import Photo, crop, square_to_photo, transform
-from .faces import FaceBox, search
+from ..photo import crop, square_to_photo, transform
+from .faces import FaceBox
 
 COUNT = 478
 # Outlines by landmark index, each starting at a corner. Sides are the subject's.
 RIGHT_EYE = (33, 246, 161, 160, 159, 158, 157, 173, 133, 155, 154, 153, 145, 144, 163, 7)
 LEFT_EYE = (263, 466, 388, 387, 386, 385, 384, 398, 362, 382, 381, 380, 374, 373, 390, 249)
-OUTER_LIPS = (61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146)
-INNER_LIPS = (78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95)
+OUTER_LIPS = (
+    61,
+    185,
+    40,
+    39,
+    37,
+    0,
+    267,
+    269,
+    270,
+    409,
+    291,
+    375,
+    321,
+    405,
+    314,
+    17,
+    84,
+    181,
+    91,
+    146,
+)
+INNER_LIPS = (
+    78,
+    191,
+    80,
+    81,
+    82,
+    13,
+    312,
+    311,
+    310,
+    415,
+    308,
+    324,
+    318,
+    402,
+    317,
+    14,
+    87,
+    178,
+    88,
+    95,
+)
 RIGHT_IRIS, LEFT_IRIS = range(468, 473), range(473, 478)  # the centre, then four on the rim
 # Hu et al.'s 23: points of the eyes, nose, mouth and chin that stay put as the head turns.
-STABLE = (33, 133, 159, 145, 263, 362, 386, 374, 168, 197, 1, 2, 98, 327)
+STABLE: tuple[int, ...] = (33, 133, 159, 145, 263, 362, 386, 374, 168, 197, 1, 2, 98, 327)
 STABLE += (61, 291, 0, 17, 13, 14, 37, 267, 199)
 
-_INPUT = 256
-_MARGIN = 1.5  # the network was trained on crops of this many times the face's size
-_FACES_TRIED = 4
+INPUT = 256
+MARGIN = 1.5  # the network was trained on crops of this many times the face's size
+_TAPS = ("p_re_lu_164/", "p_re_lu_174/", "p_re_lu_184/")  # the last layers at 16², 8² and 4²
 
 
 @dataclass(frozen=True)
@@ -52,18 +93,9 @@ def _network() -> cv2.dnn.Net:
     return cv2.dnn.readNetFromTFLite(np.frombuffer(weights, np.uint8))
 
 
-def find_landmarks(photo: Photo) -> Landmarks:
-    """The landmarks of the largest face."""
-    for boxes in search(photo.pixels):
-        for box in boxes[:_FACES_TRIED]:
-            if (landmarks := landmarks_in(photo.pixels, box)).presence > 0:
-                return landmarks
-    raise NoFaceError(f"No face was found in {photo.name}.")
-
-
-def landmarks_in(pixels: Pixels, box: FaceBox) -> Landmarks:
+def landmarks_in(pixels: Pixels, box: FaceBox, turn: float = 0) -> Landmarks:
     """Each look centres and levels the crop for the next."""
-    landmarks = look(pixels, box.centre, box.side, box.angle)
+    landmarks = look(pixels, box.centre, box.side, box.angle + turn)
     for _ in range(2):
         landmarks = look(pixels, *landmarks.square())
     return landmarks
@@ -71,12 +103,18 @@ def landmarks_in(pixels: Pixels, box: FaceBox) -> Landmarks:
 
 def look(pixels: Pixels, centre: Floats, side: float, angle: float) -> Landmarks:
     """One run of the network on a face that fills the given square."""
-    to_photo = square_to_photo(centre, side * _MARGIN, angle, _INPUT)
+    to_photo = square_to_photo(centre, side * MARGIN, angle, INPUT)
+    points, presence, _ = run(crop(pixels, to_photo, INPUT))
+    depth = points[:, 2] * side * MARGIN / INPUT
+    return Landmarks(np.column_stack([transform(to_photo, points[:, :2]), depth]), presence)
+
+
+def run(image: Pixels) -> tuple[Floats, float, list[Floats]]:
+    """For a crop (INPUT, INPUT, 3): its landmarks, their presence, and inner features (n, n, 128)."""
     network = _network()
-    network.setInput(cv2.dnn.blobFromImage(crop(pixels, to_photo, _INPUT), 1 / 255))
-    points, presence = network.forward(["Identity", "Identity_1"])
-    points = points.reshape(COUNT, 3).astype(np.float64)
-    depth = points[:, 2] * side * _MARGIN / _INPUT
-    return Landmarks(
-        np.column_stack([transform(to_photo, points[:, :2] - 0.5), depth]), float(presence.item())
-    )
+    names = network.getLayerNames()
+    taps = [next(name for name in names if tap in name.split(";")[0]) for tap in _TAPS]
+    network.setInput(cv2.dnn.blobFromImage(image, 1 / 255))
+    points, presence, *maps = network.forward(["Identity", "Identity_1", *taps])
+    points = points.reshape(COUNT, 3).astype(np.float64) - [0.5, 0.5, 0]
+    return points, float(presence.item()), [each[0].transpose(1, 2, 0).copy() for each in maps]

@@ -7,6 +7,7 @@ import lzma
 import re
 import tarfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -17,7 +18,7 @@ from . import layout
 from .morphable import MorphableModel, Part
 
 NAME = "ICT-FaceKit"
-DECOMPRESSION_ERRORS = (EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile)
+_DAMAGE = (tarfile.TarError, EOFError, lzma.LZMAError, zlib.error, gzip.BadGzipFile)
 _NEUTRAL, _INDICES = "generic_neutral_mesh.obj", "vertex_indices.json"
 _METRES_PER_UNIT = 0.01
 # The first vertex of each part, from the model's README.
@@ -37,7 +38,8 @@ _JOINED_IN_ARKIT = ("browInnerUp", "cheekPuff")
 def read_archive(path: Path) -> tuple[dict[str, bytes], str]:
     """The model's files by name, and their digest, which no repacking of the archive changes."""
     members, digests = {}, {}
-    with tarfile.open(path) as archive:
+    # A damaged archive yields fewer members, and so another digest.
+    with suppress(*_DAMAGE), tarfile.open(path) as archive:
         for member in archive:
             name = PurePosixPath(member.name)
             wanted = name.parts[1:-1] == ("FaceXModel",) and name.suffix in (".obj", ".json")

@@ -9,8 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import FaceReconError
-
-FORMAT_VERSION = 1
+from ..files.versions import MODEL_VERSION
 
 
 class Part(IntEnum):
@@ -54,6 +53,13 @@ class MorphableModel:
         return np.tensordot(expression.astype(np.float32), self.expressions, 1)
 
     @cached_property
+    def blink(self) -> Floats:
+        """The offsets (V, 3) that shut both eyes."""
+        return self.expression_offsets(
+            np.array([float(name.startswith("eyeBlink")) for name in self.expression_names])
+        )
+
+    @cached_property
     def polygon_starts(self) -> Ints:
         return np.cumsum(self.polygon_sizes) - self.polygon_sizes
 
@@ -72,9 +78,7 @@ class MorphableModel:
     def triangle_corners(self, *parts: Part) -> Ints:
         """The corners (T, 3) of these parts' polygons as fans, in the polygons' order."""
         first = np.repeat(self.polygon_starts, self.polygon_sizes)
-        last = np.flatnonzero(
-            (np.arange(len(first)) - first >= 2) & np.isin(self.corner_parts, parts)
-        )
+        last = np.flatnonzero((np.arange(len(first)) - first >= 2) & np.isin(self.corner_parts, parts))
         return np.column_stack([first[last], last - 1, last])
 
     def triangles(self, *parts: Part) -> Ints:
@@ -93,13 +97,13 @@ class MorphableModel:
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
             arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-            np.savez(file, format_version=FORMAT_VERSION, **arrays)
+            np.savez(file, format_version=MODEL_VERSION, **arrays)
 
 
 def load_model(path: Path) -> MorphableModel:
     with np.load(path, allow_pickle=False) as file:
         arrays = dict(file)
-    if arrays.pop("format_version") > FORMAT_VERSION:
+    if arrays.pop("format_version") > MODEL_VERSION:
         raise FaceReconError(f"{path.name} was written by a newer version of FaceRecon.")
     name, expression_names = arrays.pop("name").item(), arrays.pop("expression_names").tolist()
     return MorphableModel(name=name, expression_names=tuple(expression_names), **arrays)

@@ -23,7 +23,8 @@ class SurfacePoints:
 
     def on(self, values: Floats) -> Floats:
         """Vertex values (..., V, D) at the points (..., N, D)."""
-        return sum(values[..., self.vertices[:, i], :] * self.weights[:, i, None] for i in range(3))
+        a, b, c = (values[..., self.vertices[:, i], :] * self.weights[:, i, None] for i in range(3))
+        return a + b + c
 
     def matrix(self, vertex_count: int) -> sparse.csr_matrix:
         """The same interpolation as a sparse matrix (N, V)."""

@@ -16,7 +16,21 @@ SIZE = 512  # texels a side for weights and smooth fields; only the photo's deta
 _SMOOTHING_LENGTH = 0.012  # metres
 # An average hairline: its height in metres, by degrees around the head from the brow.
 _HAIRLINE_DEGREES = (0, 25, 42, 52, 62, 68, 76, 82, 92, 104, 116, 135, 180)
-_HAIRLINE_HEIGHT = (0.112, 0.11, 0.104, 0.075, 0.052, 0.02, 0.018, 0.04, 0.044, 0.036, 0.0, -0.032, -0.042)
+_HAIRLINE_HEIGHT = (
+    0.112,
+    0.11,
+    0.104,
+    0.075,
+    0.052,
+    0.02,
+    0.018,
+    0.04,
+    0.044,
+    0.036,
+    0.0,
+    -0.032,
+    -0.042,
+)
 
 
 def factorise(matrix: sparse.spmatrix) -> SuperLU:
@@ -49,6 +63,15 @@ class Canvas:
         self.face = smoothstep(0.02, 0.05, z) * (1 - self.may_be_hair) * (1 - self.neck)
         self.features = smoothstep(1.1, 0.9, np.hypot(x / 0.062, (y - 0.006) / 0.072)) * self.face
         self.beard = smoothstep(0.015, -0.005, y) * smoothstep(0.015, 0.035, z) * (1 - self.collar)
+        mouth = np.hypot(x / 0.029, (y + 0.0345) / 0.012)
+        self.lips = smoothstep(1.15, 0.95, mouth) * (z > 0.08)
+        eyes = smoothstep(1.2, 0.9, np.hypot((x - 0.033) / 0.028, (y - 0.047) / 0.022))
+        nostrils = smoothstep(1.2, 0.9, np.hypot(x / 0.019, (y + 0.005) / 0.01))
+        # Where dark lines belong: brows, lids, nostrils and lips.
+        self.drawn = np.maximum.reduce([self.lips, eyes, nostrils]) * (z > 0.06)
+        blink = model.blink[: model.skin_count]
+        self.blinking_areas = vertex_areas(self.vertices + blink, model.skin_triangles)
+        self.lids = smoothstep(0.0003, 0.001, -blink[:, 1])
 
     def smooth(self, values: Floats, weights: Floats) -> Floats:
         """The local weighted mean of values (S, C), over about two centimetres."""

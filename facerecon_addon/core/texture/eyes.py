@@ -12,7 +12,7 @@ from ..model.morphable import MorphableModel, Part
 from .visible import VisibleSkin
 
 _PUPIL_RADIUS = 0.0019
-_BROWN = np.array([0.27, 0.17, 0.11], np.float32)  # for eyes that are shut
+BROWN = np.array([0.27, 0.17, 0.11], np.float32)  # for eyes that are shut
 _SCLERA = np.array([0.84, 0.8, 0.77], np.float32)
 _VEINS = np.array([0.76, 0.5, 0.47], np.float32)
 _MIN_SAMPLES = 12
@@ -30,13 +30,13 @@ def iris_colour(model: MorphableModel, views: Sequence[VisibleSkin]) -> Floats:
     for view in views:
         projection = view.projection
         places = projection.places[ring].mean(axis=1).clip(0, 1 - 1e-6)
-        x, y = (places * len(projection.small)).astype(int).T
+        x, y = (places * len(projection.portrait.small)).astype(int).T
         shown = projection.raster.triangle[y, x] >= first
-        x, y = (places[shown] * len(projection.portrait)).astype(int).T
-        samples.append(projection.portrait[y, x] / 255)
+        x, y = (places[shown] * len(projection.portrait.sharp)).astype(int).T
+        samples.append(projection.portrait.sharp[y, x] / 255)
     colours = np.vstack(samples)
     if len(colours) < _MIN_SAMPLES:
-        return _BROWN
+        return BROWN
     # The darkest are pupil and lashes, the lightest glints and sclera.
     ranked = colours[np.argsort(colours @ LUMINANCE)]
     return ranked[len(ranked) * 3 // 10 : len(ranked) * 7 // 10].mean(axis=0).astype(np.float32)

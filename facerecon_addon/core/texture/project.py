@@ -1,98 +1,94 @@
 """What one photo shows of each texel of the skin."""
 
-import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ..arrays import Floats, Pixels, smoothstep, unit
-from ..camera import Camera
-from ..landmarks import masks
+from ..fitting.solver import Fit
+from ..landmarks.portrait import FIELD, SIZE, Portrait
 from ..model.render import draw
-from ..model.surface import vertex_normals
-from ..photo import Photo, crop, square_to_photo, transform
+from ..model.surface import vertex_areas, vertex_normals
 from ..raster import Raster
 from .canvas import Canvas
 
-_FIELD = 0.4  # metres across the portrait that is cut from the photo
-_MAX_PORTRAIT = 4096
-_HEAD_CENTRE = np.array([[0, 0.0, 0.04]])
 # Metres.
 _DEPTH_TOLERANCE = 0.003
 _DEPTH_STEP = 0.012  # between neighbouring pixels, where one part hides another
 _EDGE_MARGIN = (0.0005, 0.004)  # from such a step: nothing is taken, and all is
-_OPENING_MARGIN = (0.0002, 0.0016)  # from the eyeballs and the inside of the mouth
+_EYE_MARGIN = (0.0003, 0.0018)
+_MOUTH_MARGIN = (0.0012, 0.0035)
 
 
 @dataclass(frozen=True)
 class Projection:
     """Arrays without a stated shape are in the canvas's texels."""
 
-    portrait: Pixels  # the head, upright, at the photo's sharpness
+    portrait: Portrait
     places: Floats  # (V, 2), each vertex in the portrait, 0..1
     texel_places: Floats  # the same for each texel
     colour: Floats  # sRGB, 0..1
     clear: Floats  # 1 where the person is in view, away from the visibility boundary
+    creased: Floats  # 1 where the expression may have folded the skin
     facing: Floats  # the cosine of the viewing angle
     hair: Floats  # the chance that the photo shows hair there
     normals: Floats  # (S, 3), as posed
-    small: Pixels  # the portrait at the masks' size
-    hair_mask: Floats  # of the small portrait
     raster: Raster  # of the small portrait
 
     def sample(self, size: int) -> Pixels:
         """The photo in an atlas of size² texels."""
-        places = self.texel_places * len(self.portrait) - 0.5
-        return _remap(self.portrait, cv2.resize(places, (size, size)), cv2.INTER_LINEAR)
+        places = self.texel_places * len(self.portrait.sharp) - 0.5
+        return _remap(self.portrait.sharp, cv2.resize(places, (size, size)), cv2.INTER_LINEAR)
 
 
-def project(canvas: Canvas, photo: Photo, vertices: Floats, camera: Camera) -> Projection:
-    """Look up the posed head (V, 3) in its photo."""
-    model, size = canvas.model, masks.SIZE
-    centre, above = camera.project(_HEAD_CENTRE + np.array([[0, 0, 0], [0, 0.1, 0]]))
-    side = _FIELD * camera.focal_px / centre[2]
-    angle = math.atan2(above[0] - centre[0], centre[1] - above[1])
-    sharp = int(np.clip(side, size, _MAX_PORTRAIT))
-    portrait = crop(photo.pixels, square_to_photo(centre[:2], side, angle, sharp), sharp)
-    to_photo = square_to_photo(centre[:2], side, angle, size)
-    small = crop(photo.pixels, to_photo, size)
-
+def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Projection:
+    """Look up the head in the portrait of one of its views."""
+    model, view = canvas.model, fit.views[index]
+    vertices, camera = fit.posed(model, index), view.camera
     projected = camera.project(vertices)
-    framed = np.minimum(projected[:, :2], np.array(photo.size_px) - 1 - projected[:, :2]).min(axis=1)
-    projected[:, :2] = transform(cv2.invertAffineTransform(to_photo), projected[:, :2])
-    raster = draw(model, projected, (size, size))
+    framed = portrait.inside_frame(projected[:, :2])
+    projected[:, :2] = portrait.from_photo(projected[:, :2])
+    raster = draw(model, projected, (SIZE, SIZE))
     skin = slice(model.skin_count)
     normals = vertex_normals(vertices[skin], model.skin_triangles)
     facing = (normals * unit(camera.position - vertices[skin])).sum(axis=1)
-    fields = np.column_stack([projected[skin], facing, framed[skin] * _FIELD / side])
-    x, y, depth, facing, framed = cv2.split(canvas.atlas.to_texels(fields))
+    # An open eye folds its lid away, and what little shows would smear when it closes.
+    stretch = canvas.blinking_areas / vertex_areas(vertices[skin], model.skin_triangles)
+    usable = smoothstep(0.001, 0.006, framed[skin]) * (1 - canvas.lids * smoothstep(1.6, 2.6, stretch))
+    moved = np.linalg.norm(model.expression_offsets(view.expression)[skin], axis=1)
+    creased = (
+        smoothstep(0.002, 0.005, moved)
+        * (1 - canvas.drawn)
+        * smoothstep(0.016, 0.024, np.abs(canvas.vertices[:, 0]))
+    )
+    fields = np.column_stack([projected[skin], facing, usable, creased])
+    x, y, depth, facing, usable, creased = cv2.split(canvas.atlas.to_texels(fields))
     pixels = cv2.merge([x, y])
 
-    # The depth test allows for the slope of the surface across one pixel.
     behind = depth - _remap(raster.depth, pixels, cv2.INTER_NEAREST)
     unhidden = (behind < _DEPTH_TOLERANCE) & (facing > 0)
-    hair_mask = masks.hair_mask(small)
-    person = smoothstep(0.5, 0.9, np.maximum(masks.person_mask(small), hair_mask))
+    person = smoothstep(0.5, 0.9, np.maximum(portrait.person, portrait.hair))
     # The segmenter may miss a painted or dark face, but the landmarks did not.
     person = np.maximum(_remap(person, pixels), canvas.zone("features"))
-    inner = _remap(_inner_weight(raster, len(model.skin_triangles)), pixels)
+    inner = _remap(
+        _inner_weight(raster, len(model.skin_triangles), projected[model.landmarks[30], 1]), pixels
+    )
     return Projection(
         portrait=portrait,
-        places=(projected[:, :2] + 0.5) / size,
-        texel_places=(pixels + 0.5) / size,
-        colour=_remap(small, pixels).astype(np.float32) / 255,
-        clear=unhidden * inner * person * smoothstep(0.001, 0.006, framed),
+        places=(projected[:, :2] + 0.5) / SIZE,
+        texel_places=(pixels + 0.5) / SIZE,
+        colour=_remap(portrait.small, pixels).astype(np.float32) / 255,
+        clear=unhidden * inner * person * usable,
+        creased=creased,
         facing=facing,
-        hair=_remap(hair_mask, pixels),
+        hair=_remap(portrait.hair, pixels),
         normals=normals,
-        small=small,
-        hair_mask=hair_mask,
         raster=raster,
     )
 
 
-def _inner_weight(raster: Raster, skin_triangles: int) -> Floats:
+def _inner_weight(raster: Raster, skin_triangles: int, nose_row: float) -> Floats:
     """Each pixel's weight by its distance from the visibility boundary (Paysan et al., 2.3)."""
     depth = np.minimum(raster.depth, 1e3)
     opening = raster.triangle >= skin_triangles
@@ -100,9 +96,15 @@ def _inner_weight(raster: Raster, skin_triangles: int) -> Floats:
     step = cv2.morphologyEx(depth, cv2.MORPH_GRADIENT, kernel) > _DEPTH_STEP
     step &= cv2.dilate(opening.astype(np.uint8), np.ones((5, 5), np.uint8)) == 0
     weight = np.ones_like(depth)
-    for boundary, margin in ((step | ~raster.covered, _EDGE_MARGIN), (opening, _OPENING_MARGIN)):
+    below = np.arange(len(depth))[:, None] > nose_row
+    margins = (
+        (step | ~raster.covered, _EDGE_MARGIN),
+        (opening & ~below, _EYE_MARGIN),
+        (opening & below, _MOUTH_MARGIN),
+    )
+    for boundary, margin in margins:
         distance = cv2.distanceTransform((~boundary).astype(np.uint8), cv2.DIST_L2, 3)
-        weight *= smoothstep(*margin, distance * (_FIELD / len(depth)))
+        weight *= smoothstep(*margin, distance * (FIELD / len(depth)))
     return weight
 
 

@@ -1,7 +1,6 @@
 """The skin's texture: the photos where they show it, completed everywhere else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -9,27 +8,21 @@ import numpy as np
 from ..arrays import Floats, Pixels, smoothstep
 from ..colour import to_pixels
 from . import grain
+from .albedo import AlbedoModel
 from .canvas import Canvas
 from .poisson import poisson_blend
 from .scalp import Scalp, find_scalp
 from .sparse_coding import Dictionary, complete
+from .symmetry import mirror_gaps
 from .visible import VisibleSkin, faded
 
 _REACH = 0.02  # metres over which the visible skin's colour fades into the completion's
 _GAIN_ONE = 64  # a gain of 1, in 8 bits
 
 
-@dataclass(frozen=True)
-class AverageSkin:
-    """The mean colour over the skin's tone."""
-
-    texels: Floats  # (canvas.SIZE, canvas.SIZE, 3)
-    vertices: Floats  # (S, 3)
-
-
 def view_weights(views: Sequence[VisibleSkin], trusts: Sequence[Floats]) -> list[Floats]:
     """Each view's share of a texel: by trust and, steeply, by viewing angle (Paysan et al., 2.3)."""
-    weights = [trust * view.projection.facing**4 + 1e-12 for view, trust in zip(views, trusts, strict=True)]
+    weights = [trust * view.projection.facing**8 + 1e-20 for view, trust in zip(views, trusts, strict=True)]
     total = sum(weights)
     return [weight / total for weight in weights]
 
@@ -39,11 +32,15 @@ def merge(views: Sequence[VisibleSkin]) -> tuple[Floats, Floats]:
     trusts = [view.trust for view in views]
     shares = view_weights(views, trusts)
     relative = sum(share[..., None] * view.relative for share, view in zip(shares, views, strict=True))
-    return relative, np.max(trusts, axis=0)
+    return np.asarray(relative), np.max(trusts, axis=0)
 
 
 def paint_skin(
-    canvas: Canvas, views: Sequence[VisibleSkin], average: AverageSkin, dictionary: Dictionary, size: int
+    canvas: Canvas,
+    views: Sequence[VisibleSkin],
+    average: AlbedoModel,
+    dictionary: Dictionary,
+    size: int,
 ) -> Pixels:
     """The skin's atlas (size, size, 3)."""
     colourfulness = max(view.colourfulness for view in views)
@@ -67,6 +64,10 @@ def paint_skin(
         photo = cv2.multiply(view.projection.sample(size), gain, scale=1 / _GAIN_ONE)
         laid = laid + share * opacity
         texture = _mix(texture, photo, _enlarge(share * opacity / np.maximum(laid, 1e-6), size))
+    quality = [
+        each * smoothstep(0.2, 0.75, view.projection.facing) for each, view in zip(taken, views, strict=True)
+    ]
+    mirror_gaps(canvas, texture, np.max(quality, axis=0))
     return texture
 
 

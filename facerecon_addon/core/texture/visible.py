@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, smoothstep
 from ..colour import LUMINANCE
+from .albedo import AlbedoModel
 from .canvas import Canvas
 from .lighting import estimate_light, with_soft_shadows
 from .project import Projection
@@ -37,21 +38,29 @@ class VisibleSkin:
         return self.projection.colour * self.gain / self.tone
 
 
-def find_visible_skin(canvas: Canvas, projection: Projection, average: Floats) -> VisibleSkin:
-    """`average` is the average skin's colour over its tone, in texels."""
+def find_visible_skin(canvas: Canvas, projection: Projection, albedo: AlbedoModel) -> VisibleSkin:
     atlas = canvas.atlas
-    sharp = smoothstep(*_FACING, projection.facing) * (1 - canvas.zone("ears"))
+    sharp = smoothstep(*_FACING, projection.facing) * (1 - canvas.zone("ears")) * (1 - _creases(projection))
     hair = smoothstep(0.15, 0.5, projection.hair) * (1 - canvas.zone("beard") * canvas.zone("features"))
     bare = projection.clear * (1 - hair) * (1 - canvas.zone("collar"))
     colourfulness = _colourfulness(projection.colour, bare * canvas.zone("features") > 0.5)
-    ratio = np.log((projection.colour + _BLACK) / faded(average, colourfulness))
+    ratio = np.log((projection.colour + _BLACK) / faded(albedo.texels, colourfulness))
 
     vertex_ratio, trust = atlas.to_vertices(ratio, bare * sharp)
-    light = estimate_light(canvas, vertex_ratio, trust, projection.normals)
+    light = estimate_light(canvas, vertex_ratio, trust, projection.normals, albedo.modes)
     is_skin = bare * _skin_like(canvas, ratio - atlas.to_texels(light.shading + np.log(light.tone)), bare)
     light = with_soft_shadows(canvas, light, *atlas.to_vertices(ratio, is_skin * sharp))
     tone = np.maximum(light.tone - _BLACK, _BLACK)
-    return VisibleSkin(projection, tone, atlas.to_texels(np.exp(-light.shading)), is_skin, sharp, colourfulness)
+    gain = atlas.to_texels(np.exp(-light.shading))
+    return VisibleSkin(projection, tone, gain, is_skin, sharp, colourfulness)
+
+
+def _creases(projection: Projection) -> Floats:
+    """1 on the thin dark lines of a smile, which the neutral head does not have."""
+    brightness = cv2.GaussianBlur(projection.colour @ LUMINANCE + _BLACK, (0, 0), 1)
+    depth = 1 - brightness / cv2.morphologyEx(brightness, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
+    lines = cv2.dilate(smoothstep(0.08, 0.18, depth) * projection.creased, np.ones((5, 5), np.uint8))
+    return 0.9 * cv2.GaussianBlur(lines, (0, 0), 2)
 
 
 def faded(colours: Floats, colourfulness: float) -> Floats:
@@ -88,4 +97,11 @@ def _skin_like(canvas: Canvas, deviation: Floats, bare: Floats) -> Floats:
     slack = 1 + 0.8 * canvas.zone("face") + 1.5 * beard
     odd = np.maximum(hue / 0.13, np.maximum(brightness / 0.3, -brightness / 0.6)) / slack
     odd = cv2.dilate(smoothstep(0.8, 1.2, odd) * (bare > 0.05), np.ones((7, 7), np.uint8))
-    return 1 - cv2.GaussianBlur(odd, (0, 0), 2.5) * (1 - canvas.zone("features"))
+    odd = cv2.GaussianBlur(odd, (0, 0), 2.5) * (1 - canvas.zone("features"))
+    teeth = (
+        smoothstep(-0.12, -0.2, redness)
+        * smoothstep(0.0, 0.15, brightness)
+        * canvas.zone("lips")
+        * (bare > 0)
+    )
+    return 1 - np.maximum(odd, cv2.blur(cv2.dilate(teeth, np.ones((3, 3), np.uint8)), (3, 3)))

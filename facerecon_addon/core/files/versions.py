@@ -1,0 +1,4 @@
+"""The versions of the formats that users store."""
+
+RECORD_VERSION = 1  # the result JSON, and the same record in a .blend file
+MODEL_VERSION = 1

@@ -1,0 +1,105 @@
+"""What the identity modes cannot express: Paysan's four segments, then a smooth correction."""
+
+from functools import cache
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..arrays import Floats, smoothstep
+from ..model.morphable import MorphableModel
+from ..model.surface import SurfacePoints, at_vertices
+
+SEGMENT_MODES = 60
+# Metres. The correction is far smoother than it is deep, so no layer passes through another.
+_CENTRE_SPACING, _WIDTH = 0.009, 0.008
+_RIM_WIDTH = 0.004
+_BROAD_SPACING, _BROAD_WIDTH = 0.026, 0.024
+_OUTER_SPACING, _OUTER_WIDTH = 0.024, 0.017  # ears and neck
+# Lids and lips that meet, among the 68. The gaps between them stay, so expressions still close them.
+_MEETING = ((37, 41), (38, 40), (43, 47), (44, 46), (61, 67), (62, 66), (63, 65))
+_GAP_SIGMA = 0.00002
+
+
+class DetailBasis:
+    """Offsets of the vertices, linear in coefficients that are expected to be about 1 in size."""
+
+    def __init__(self, model: MorphableModel) -> None:
+        self._modes = model.identity[:SEGMENT_MODES]
+        places = model.mean
+        self._segments = _segments(model.mean[model.landmarks], places)
+        skin = model.mean[: model.skin_count]
+        x, y, z = skin.T
+        features = ((np.abs(x) < 0.013) & (np.abs(y) < 0.085) & (z > 0.08)) | (
+            cdist(skin, model.mean[model.landmarks[31:]]).min(axis=1) < 0.004
+        )
+        bumps = []
+        around = (y > -0.14) & (y < 0.1) & (z > -0.03)
+        face = (z > 0.035) & (y > -0.095)
+        for region, spacing, width in (
+            (features, _CENTRE_SPACING, _WIDTH),
+            (around & face, _BROAD_SPACING, _BROAD_WIDTH),
+            (around & ((z < 0.01) | (y < -0.115)), _OUTER_SPACING, _OUTER_WIDTH),
+        ):
+            # Mirrored pairs move as mirror images, because a photo often shows only one of them.
+            centres = spread_points(skin[region & (x >= 0)], spacing)
+            left, right = (
+                np.exp(-cdist(places, centres * [s, 1, 1], "sqeuclidean") / (2 * width**2)) for s in (1, -1)
+            )
+            bumps.append(np.stack([left - right, left + right, left + right]) / np.sqrt(1 + left * right))
+        # Lids, lips and nostrils are each moved on their own, since both sides of them show.
+        rims = cdist(places, model.mean[model.landmarks[31:60]], "sqeuclidean")
+        bumps.insert(0, np.stack([np.exp(-rims / (2 * _RIM_WIDTH**2))] * 3))
+        self._bumps = np.concatenate(bumps, axis=2).astype(np.float32)  # (3, V, B)
+        self._bumps[np.abs(self._bumps) < 1e-6] = 0
+        self._counts = [group.shape[2] for group in bumps]
+        upper, lower = (
+            self.at(at_vertices(model.landmarks[list(side)])) for side in zip(*_MEETING, strict=True)
+        )
+        gaps = (upper - lower)[..., 1].astype(np.float64) / _GAP_SIGMA
+        self._closing = gaps @ gaps.T
+
+    def precision(self, segments: float, bumps: tuple[float, ...]) -> Floats:
+        """The prior for segments that differ by so many σ, and rim, fine, broad and outer bumps in metres."""
+        sigmas = np.tile(np.repeat(bumps, self._counts), 3)
+        return self._closing + np.diag(
+            np.r_[np.full(len(self._segments) * SEGMENT_MODES, segments), sigmas] ** -2.0
+        )
+
+    def at(self, points: SurfacePoints) -> Floats:
+        """The basis (K, N, 3) at points of the mesh."""
+        segments = points.on(self._segments[..., None])[:, None] * points.on(self._modes)
+        bumps = points.on(self._bumps).transpose(0, 2, 1)[..., None] * np.eye(3)[:, None, None]
+        return np.concatenate([*segments, *bumps])
+
+    def offsets(self, coefficients: Floats) -> Floats:
+        """The offsets (V, 3) for coefficients (K,)."""
+        own, bumps = np.split(coefficients.astype(np.float32), [len(self._segments) * SEGMENT_MODES])
+        segments = np.tensordot(own.reshape(-1, SEGMENT_MODES), self._modes, 1)
+        return (segments * self._segments[..., None]).sum(axis=0) + (self._bumps @ bumps.reshape(3, -1, 1))[
+            ..., 0
+        ].T
+
+
+@cache
+def detail_basis(model: MorphableModel) -> DetailBasis:
+    return DetailBasis(model)
+
+
+def _segments(landmarks: Floats, places: Floats) -> Floats:
+    """The shares (4, V) of eyes, nose, mouth and the rest, blended over two centimetres."""
+    groups = (slice(36, 48), slice(28, 36), slice(48, 60))
+    near = np.array(
+        [smoothstep(0.03, 0.008, cdist(places, landmarks[group]).min(axis=1)) for group in groups]
+    )
+    near /= np.maximum(near.sum(axis=0), 1)
+    return np.vstack([near, 1 - near.sum(axis=0)]).astype(np.float32)
+
+
+def spread_points(points: Floats, spacing: float) -> Floats:
+    """Some of the points, by farthest-point sampling, so that each has one within `spacing`."""
+    chosen = [points[points[:, 2].argmax()]]
+    distance = np.linalg.norm(points - chosen[0], axis=1)
+    while distance.max() > spacing:
+        chosen.append(points[distance.argmax()])
+        distance = np.minimum(distance, np.linalg.norm(points - chosen[-1], axis=1))
+    return np.array(chosen)

@@ -1,0 +1,70 @@
+"""The calibrated estimator: from a glance to identity, lens, expression and points of the mesh."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, unit
+from ..landmarks.glance import Glance
+from ..photo import transform
+from .features import Describer, affine, describe
+
+# Where the outputs lie in one vector.
+IDENTITY, NEARNESS, EXPRESSION = slice(100), 100, slice(101, 152)
+POINTS, SIGNATURE = slice(152, -40), slice(-40, None)
+YAW_BINS = (0.0, 0.3, 0.7, 1.05)  # radians, at which the points' errors were measured
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A linear map of rank R from a description of D numbers, whose weights change with yaw."""
+
+    centre: Floats  # (D,), the mean description
+    weights: Floats  # (2, D + 1, R): the constant part, and the part that grows with the turn
+    outputs: Floats  # (R + 1, outputs)
+    symmetric: Bools  # (K,), the identity modes that it estimates
+    vertices: Ints  # (N,), the points that it places
+    mirrored_points: Ints  # (N,), each point's twin among them
+    mirrored_expressions: Ints  # (E,)
+    point_errors: Floats  # (yaw bins, N), metres
+    identity_errors: Floats  # (K, K), a covariance
+    lens_effect: Floats  # (K,): the identity's error for each 1/m of error in nearness
+
+
+@dataclass(frozen=True)
+class Estimate:
+    identity: Floats  # (K,), symmetric: one photo cannot tell asymmetry from pose and expression
+    nearness: float  # 1 / the camera's distance in metres
+    expression: Floats  # (E,)
+    pixels: Floats  # (N, 2), in the photo
+    sigmas: Floats  # (N,), metres
+    signature: Floats  # a unit vector that changes little between photos of one person
+
+
+def turn_of(yaw: Floats) -> Floats:
+    """The factor on the second set of weights: 0 at a middling yaw, in radians."""
+    return np.clip(yaw / 0.7, 0, 1.6) - 0.7
+
+
+def estimate(estimator: Estimator, describer: Describer, glance: Glance) -> Estimate:
+    description, yaw = describe(describer, glance)
+    constant, turning = (affine(weights, description - estimator.centre) for weights in estimator.weights)
+    return unpack(
+        estimator,
+        affine(estimator.outputs, constant + turn_of(yaw) * turning),
+        glance.to_photo,
+        yaw,
+    )
+
+
+def unpack(estimator: Estimator, outputs: Floats, to_photo: Floats, yaw: Floats) -> Estimate:
+    """An estimate for the photo, from the outputs for its crop, which may be mirrored."""
+    expression, points = outputs[EXPRESSION], outputs[POINTS]
+    pixels = transform(to_photo, points.reshape(-1, 2))
+    shares = np.array([np.interp(yaw, YAW_BINS, row) for row in np.eye(len(YAW_BINS))])
+    sigmas = shares @ estimator.point_errors
+    if np.linalg.det(to_photo[:, :2]) < 0:
+        expression = expression[estimator.mirrored_expressions]
+        pixels, sigmas = pixels[estimator.mirrored_points], sigmas[estimator.mirrored_points]
+    identity, nearness = outputs[IDENTITY].astype(float), float(outputs[NEARNESS])
+    return Estimate(identity, nearness, expression.clip(0, 1), pixels, sigmas, unit(outputs[SIGNATURE]))

@@ -1,0 +1,136 @@
+"""From photos of one person to one fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..errors import NoFaceError
+from ..landmarks.find import Face, find_face, find_landmarks
+from ..landmarks.glance import take_glance
+from ..landmarks.portrait import Portrait, cut_portrait
+from ..model import ict
+from ..model.morphable import MorphableModel
+from ..photo import Photo, load_photo
+from ..settings import Method, Progress
+from ..trained import load_trained
+from .correspondence import Correspondence
+from .estimator import Estimator, estimate
+from .features import Describer
+from .plain import fit_paper, fit_plain
+from .shape import ONE_PHOTO, SEVERAL_PHOTOS, fit_landmarks, refine
+from .sighting import Sighting, settle_profile, sight_face, sight_profile, with_shading
+from .solver import Fit, Prior, held_at, plain_prior
+
+_SAME_PERSON = 1.0  # the distance between two signatures up to which they are one person's
+_PROFILE_MISFIT = 0.0022  # metres
+
+
+@dataclass(frozen=True)
+class PhotoFit:
+    fit: Fit
+    photos: tuple[Path, ...]  # those that were used, one for each view
+    portraits: tuple[Portrait, ...]
+    left_out: tuple[str, ...] = ()
+
+
+@cache
+def calibration() -> tuple[Estimator, Describer]:
+    return load_trained(Estimator), load_trained(Describer)
+
+
+def fit_photos(model: MorphableModel, paths: Sequence[Path], method: Method, progress: Progress) -> PhotoFit:
+    """Of several photos, one without a face or of another person is left out and named."""
+    if method != "calibrated" or model.name != ict.NAME:
+        return _fit_uncalibrated(model, paths, method)
+    sightings, profiles, left_out = _sight_all(model, paths, progress)
+    progress(0.8, "Fitting the shape")
+    for index in _strangers(sightings):
+        left_out[index] = f"{paths[index].name} seems to show another person, so it was left out."
+        del sightings[index]
+
+    faces = list(sightings.values())
+    prior = _identity_prior(model, faces)
+    # One photo's landmarks know nothing that its estimate does not.
+    fit = fit_landmarks(model, faces, prior if len(faces) > 1 else held_at(prior.mean))
+    views = dict(zip(sightings, fit.views, strict=True))
+    for index, (photo, face) in profiles.items():
+        sighting = sight_profile(model, photo, face.box, faces)
+        sighting, misfit = settle_profile(model, sighting, fit.neutral(model))
+        if misfit < _PROFILE_MISFIT:
+            sightings[index], views[index] = sighting, sighting.prior.view
+        elif len(paths) == 1:
+            raise NoFaceError(f"The profile in {photo.name} does not stand out from its background.")
+        else:
+            left_out[index] = f"The profile in {photo.name} does not fit the head, so it was left out."
+    if not sightings:
+        raise NoFaceError(f"No usable face was found in any of the {len(paths)} photos.")
+
+    order = sorted(sightings)
+    used = [sightings[index] for index in order]
+    several = len(used) > 1 or used[0].side_on
+    start = Fit(fit.identity, tuple(views[index] for index in order))
+    return PhotoFit(
+        refine(model, used, start, prior, SEVERAL_PHOTOS if several else ONE_PHOTO),
+        tuple(paths[index] for index in order),
+        tuple(each.portrait for each in used),
+        tuple(left_out[index] for index in sorted(left_out)),
+    )
+
+
+def _sight_all(
+    model: MorphableModel, paths: Sequence[Path], progress: Progress
+) -> tuple[dict[int, Sighting], dict[int, tuple[Photo, Face]], dict[int, str]]:
+    """By index: the faces with landmarks, the profiles, which wait for those, and the photos with neither."""
+    sightings, profiles, left_out = {}, {}, {}
+    for index, path in enumerate(paths):
+        progress(0.8 * index / len(paths), "Finding the face")
+        photo = load_photo(path)
+        try:
+            face = find_face(photo)
+        except NoFaceError:
+            if len(paths) == 1:
+                raise
+            left_out[index] = f"No face was found in {photo.name}, so it was left out."
+            continue
+        if face.landmarks:
+            estimator, describer = calibration()
+            found = estimate(estimator, describer, take_glance(photo.pixels, face.landmarks))
+            sighting = sight_face(model, photo, face.landmarks, describer.reference, found, estimator)
+            sightings[index] = with_shading(model, sighting, estimator)
+        else:
+            profiles[index] = photo, face
+    return sightings, profiles, left_out
+
+
+def _strangers(sightings: dict[int, Sighting]) -> list[int]:
+    """Those outside the largest group of photos that look alike; between equal groups, the first stays."""
+    signatures = [each.estimate.signature for each in sightings.values() if each.estimate]
+    if len(signatures) < 2:
+        return []
+    alike = cdist(signatures, signatures) < _SAME_PERSON
+    group = alike[alike.sum(axis=1).argmax()]
+    group |= alike[group].sum(axis=0) * 2 >= group.sum()
+    return [index for index, stays in zip(sightings, group, strict=True) if not stays]
+
+
+def _identity_prior(model: MorphableModel, sightings: Sequence[Sighting]) -> Prior:
+    """The mean of the photos' estimates, as uncertain as one of them: their errors are largely shared."""
+    identities = [each.estimate.identity for each in sightings if each.estimate]
+    if not identities:
+        return plain_prior(model)
+    return Prior(np.mean(identities, axis=0), np.linalg.inv(calibration()[0].identity_errors))
+
+
+def _fit_uncalibrated(model: MorphableModel, paths: Sequence[Path], method: Method) -> PhotoFit:
+    photos = [load_photo(path) for path in paths]
+    landmarks = [find_landmarks(photo) for photo in photos]
+    places = load_trained(Correspondence).points
+    fit = (fit_paper if method == "paper" else fit_plain)(model, places, photos, landmarks)
+    portraits = (
+        cut_portrait(photo.pixels, view.camera) for photo, view in zip(photos, fit.views, strict=True)
+    )
+    return PhotoFit(fit, tuple(paths), tuple(portraits))

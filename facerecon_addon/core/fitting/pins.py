@@ -1,0 +1,97 @@
+"""Pins: points of the head that an artist holds at places in a photo."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..camera import Camera, orbit
+from ..model.morphable import MorphableModel
+from ..model.surface import SurfacePoints, at_vertices
+from ..raster import barycentric
+from .plain import USUAL_DISTANCE
+from .solver import Evidence, Fit, Prior, View, ViewPrior, identities, point_evidence, solve
+
+# Metres.
+_PIN_SIGMA = 0.0003
+_ANCHOR_SIGMA = 0.006  # of the detected landmarks, which keep the rest of the face on the photo
+_STIFFNESS = (0.5, 300)  # of the shape, at a rigidity of 0 and of 1
+_TURN_SIGMA = 0.5  # radians
+
+
+@dataclass(frozen=True)
+class Pin:
+    view: int
+    vertices: tuple[int, ...]  # a triangle
+    weights: tuple[float, ...]  # the place in it
+    pixel: tuple[float, ...]  # where it belongs in the photo
+
+
+@dataclass(frozen=True)
+class Pinning:
+    """The fit follows from these alone, so taking a pin away undoes its pull."""
+
+    unpinned: Fit
+    pins: tuple[Pin, ...]
+    rigidity: float  # at 0 the shape follows freely; at 1 little but the pose does
+    detected: bool = True  # whether `unpinned` lies on the photos at all
+
+
+def blank_fit(model: MorphableModel, size_px: tuple[int, int], focal_px: float | None) -> Fit:
+    """The mean head in the middle of a photo, for a face that the detector cannot find."""
+    px_per_metre = min(size_px) / 0.5
+    focal_px = focal_px or px_per_metre * USUAL_DISTANCE
+    pose = orbit(np.zeros(3), (0, 0, 0), focal_px / px_per_metre, 1, 1).world_to_camera
+    view = View(Camera(pose, focal_px, size_px), np.zeros(len(model.expressions)))
+    return Fit(np.zeros(len(model.identity)), (view,))
+
+
+def pin_at(model: MorphableModel, fit: Fit, view: int, pixel: Floats) -> Pin | None:
+    """A pin on the nearest surface under a pixel, if the head is there."""
+    triangles = model.opaque_triangles
+    projected = fit.views[view].camera.project(fit.posed(model, view))[triangles]
+    near = np.flatnonzero(
+        ((projected[..., :2].min(axis=1) <= pixel) & (projected[..., :2].max(axis=1) >= pixel)).all(axis=1)
+    )
+    with np.errstate(divide="ignore", invalid="ignore"):  # a triangle seen edge-on has no inside
+        weights = barycentric(projected[near, :, :2], np.tile(pixel, (len(near), 1)))
+    depths = np.where((weights >= 0).all(axis=1), (weights * projected[near, :, 2]).sum(axis=1), np.inf)
+    if not np.isfinite(depths).any():
+        return None
+    hit = depths.argmin()
+    return Pin(view, *(tuple(part.tolist()) for part in (triangles[near[hit]], weights[hit], pixel)))
+
+
+def follow_pins(model: MorphableModel, pinning: Pinning, start: Fit, iterations: int = 8) -> Fit:
+    """The fit nearest to the unpinned one that meets the pins. `start` only speeds it up."""
+    base = pinning.unpinned
+    if not pinning.pins:
+        return base
+    shapes = identities(model, base.detail)
+    anchors = at_vertices(model.landmarks[17:])
+    at_rest = anchors.on(shapes.base) + np.tensordot(base.identity, shapes.basis_at(anchors), 1)
+    evidence, priors = [], []
+    for index, view in enumerate(base.views):
+        px_per_metre = view.camera.px_per_metre(at_rest.mean(axis=0))
+        posed = at_rest + np.tensordot(view.expression, anchors.on(model.expressions), 1)
+        sigma = np.full(len(anchors), _ANCHOR_SIGMA * px_per_metre * (1 if pinning.detected else 300))
+        held = point_evidence(anchors, view.camera.project(posed)[:, :2], sigma)
+        pins = [pin for pin in pinning.pins if pin.view == index]
+        # A head that is placed by hand changes its size in the photo as it goes.
+        px_per_metre = start.views[index].camera.px_per_metre(at_rest.mean(axis=0))
+        evidence.append(held + _pin_evidence(pins, px_per_metre) if pins else held)
+        priors.append(ViewPrior(view, (_TURN_SIGMA,) * 3, expression_sigma=0.03, expression_cost=0))
+    stiffness = _STIFFNESS[0] * (_STIFFNESS[1] / _STIFFNESS[0]) ** pinning.rigidity
+    prior = Prior(base.identity, np.eye(len(base.identity)) * stiffness)
+    return replace(
+        solve(shapes, evidence, start, (prior, priors), iterations, robust=False),
+        detail=base.detail,
+    )
+
+
+def _pin_evidence(pins: Sequence[Pin], px_per_metre: float) -> Evidence:
+    points = SurfacePoints(np.array([pin.vertices for pin in pins]), np.array([pin.weights for pin in pins]))
+    return point_evidence(
+        points, np.array([pin.pixel for pin in pins]), np.full(len(pins), _PIN_SIGMA * px_per_metre)
+    )

@@ -1,0 +1,99 @@
+"""Paysan's shading term: the identity that makes the face's normals explain its light and shade."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy import sparse
+
+from ..arrays import Floats, Ints, unit
+from ..camera import Camera
+from ..colour import LUMINANCE
+from ..landmarks.portrait import Portrait
+from ..model.morphable import MorphableModel
+from ..texture.albedo import AlbedoModel
+from ..texture.canvas import canvas_of
+from ..texture.lighting import harmonics
+from ..trained import load_trained
+
+_SAMPLES = 1200
+_WORTH = 60  # independent pixels: neighbours err together
+_SIGMA = 0.06  # of a pixel's log brightness
+_BLUR = 1.5  # pixels of the portrait
+_EYES = (0.025, 0.065)  # heights of lids and brows, which tell of lashes and hair
+_MIN_FACING = 0.45
+
+
+class _Samples:
+    """Vertices spread over the face, and how their normals turn with each identity mode."""
+
+    def __init__(self, model: MorphableModel) -> None:
+        canvas, albedo = canvas_of(model), load_trained(AlbedoModel)
+        y = canvas.vertices[:, 1]
+        area = canvas.features * canvas.areas * ((y < _EYES[0]) | (y > _EYES[1]))
+        picks = np.searchsorted(np.cumsum(area) / area.sum(), (np.arange(_SAMPLES) + 0.5) / _SAMPLES)
+        self.vertices: Ints = np.unique(picks)
+        self.shares = np.bincount(picks)[self.vertices] / _SAMPLES
+        self.albedo = np.log(albedo.vertices[self.vertices] @ LUMINANCE)
+        self.albedo_modes = (albedo.modes[:, self.vertices] @ LUMINANCE).T
+
+        self._triangles = model.skin_triangles[np.isin(model.skin_triangles, self.vertices).any(axis=1)]
+        rows = np.repeat(np.arange(len(self._triangles)), 3)
+        around = sparse.csr_matrix((np.ones(len(rows), np.float32), (self._triangles.ravel(), rows)))
+        self._around = around[self.vertices]
+        a, b, c = model.mean[self._triangles.T, None]
+        da, db, dc = model.identity.swapaxes(0, 1)[self._triangles.T]
+        change = np.cross(db - da, c - a) + np.cross(b - a, dc - da)
+        summed = self._around @ np.cross(b - a, c - a)[:, 0]
+        change = (self._around @ change.reshape(len(change), -1)).reshape(len(summed), -1, 3)
+        change /= np.linalg.norm(summed, axis=1)[:, None, None]
+        normals = unit(summed)[:, None]
+        self.turns = change - normals * (change * normals).sum(axis=2, keepdims=True)  # (N, K, 3)
+
+    def normals(self, vertices: Floats) -> Floats:
+        a, b, c = vertices[self._triangles.T]
+        return unit(self._around @ np.cross(b - a, c - a))
+
+
+@cache
+def _samples(model: MorphableModel) -> _Samples:
+    return _Samples(model)
+
+
+def shading_pull(
+    model: MorphableModel, posed: Floats, camera: Camera, portrait: Portrait
+) -> tuple[Floats, Floats]:
+    """The Hessian (K, K) and gradient (K,) of the shading's error, by a step in identity.
+
+    The light's nine harmonics and the albedo's modes are fitted too, and eliminated.
+    """
+    samples = _samples(model)
+    normals, pixels = samples.normals(posed), camera.project(posed[samples.vertices])[:, :2]
+    places = portrait.from_photo(pixels).astype(np.float32)[None]
+    grey = cv2.GaussianBlur(portrait.small @ LUMINANCE, (0, 0), _BLUR)
+    seen, hair = (cv2.remap(image, places, None, cv2.INTER_LINEAR)[0] for image in (grey, portrait.hair))
+    brightness = np.log(seen + 5) - samples.albedo
+    usable = (normals @ unit(camera.position) > _MIN_FACING) & (portrait.inside_frame(pixels) > 0)
+    weight = samples.shares * usable * (hair < 0.5) * (_WORTH / _SIGMA**2)
+
+    light = harmonics(normals)
+    others = np.hstack([light, samples.albedo_modes])
+    stiffness = np.diag(np.r_[1e-3, np.full(light.shape[1] - 1, 2.0), np.ones(samples.albedo_modes.shape[1])])
+    robust = weight
+    for _ in range(3):
+        weighted = others.T * robust
+        solution = np.linalg.solve(weighted @ others + stiffness, weighted @ brightness)
+        errors = others @ solution - brightness
+        robust = weight / (1 + (errors / _SIGMA) ** 2)
+    step = 1e-3
+    slopes = [
+        (harmonics(normals + step * axis) - light) @ solution[: light.shape[1]] / step for axis in np.eye(3)
+    ]
+    jacobian = np.hstack([np.einsum("nkd,dn->nk", samples.turns, slopes), others])
+    count = len(model.identity)
+    hessian, gradient = jacobian.T * robust @ jacobian, jacobian.T @ (robust * errors)
+    coupling = np.linalg.solve(hessian[count:, count:] + stiffness, hessian[count:, :count]).T
+    return (
+        hessian[:count, :count] - coupling @ hessian[count:, :count],
+        gradient[:count] - coupling @ (gradient[count:] + stiffness @ solution),
+    )

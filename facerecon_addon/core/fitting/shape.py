@@ -1,0 +1,67 @@
+"""One head from what each photo says: landmarks first, then outlines, then detail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.morphable import MorphableModel
+from .detail import detail_basis
+from .sighting import Sighting
+from .silhouette import outline_evidence
+from .solver import Evidence, Fit, Prior, Shapes, identities, settle, solve
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """How far the shape follows the photos. Lengths are metres."""
+
+    reaches: tuple[float, ...]  # of the outline's search, in each round on the identity
+    detail_reaches: tuple[float, ...] = ()  # and in each round on the detail
+    segments: float = 0.3  # σ by which a segment's coefficients may differ from the whole's
+    bumps: tuple[float, ...] = (0.0002, 0.0005, 0.0005, 0.001)  # on rims, features, face, and around it
+
+
+# What one photo adds to its estimate depends on the angle, so it is allowed little on the face.
+ONE_PHOTO = Freedom((), (0.007,), 0.04, (0.00035, 0.00003, 0.00005, 0.001))
+SEVERAL_PHOTOS = Freedom((0.014, 0.01, 0.007, 0.005, 0.003), (0.004, 0.002))
+_OUTLINE_SIGMA, _PROFILE_SIGMA = 0.002, 0.0002
+
+
+def fit_landmarks(model: MorphableModel, sightings: Sequence[Sighting], prior: Prior) -> Fit:
+    start = Fit(prior.mean, tuple(each.prior.view for each in sightings))
+    evidence, priors = [each.evidence for each in sightings], [each.prior for each in sightings]
+    return settle(identities(model), evidence, start, (prior, priors))
+
+
+def refine(
+    model: MorphableModel, sightings: Sequence[Sighting], fit: Fit, prior: Prior, freedom: Freedom
+) -> Fit:
+    """Fit the outlines too; then, with the identity held, what it cannot express."""
+    priors = [each.prior for each in sightings]
+
+    def evidence(fit: Fit, reach: float) -> list[Evidence]:
+        found = []
+        for index, each in enumerate(sightings):
+            # While the search is wide, a point that is far off is not yet an outlier.
+            sigma = max(_PROFILE_SIGMA if each.side_on else _OUTLINE_SIGMA, (reach - 0.002) / 6)
+            posed, camera = fit.posed(model, index), fit.views[index].camera
+            found.append(
+                each.evidence
+                + outline_evidence(model, posed, camera, each.portrait, each.outline, sigma, reach)
+                if each.outline
+                else each.evidence
+            )
+        return found
+
+    for reach in freedom.reaches:
+        fit = solve(identities(model), evidence(fit, reach), fit, (prior, priors), 2)
+    basis = detail_basis(model)
+    shapes = Shapes(model.shape(fit.identity), basis.at, model.expressions)
+    precision = basis.precision(freedom.segments, freedom.bumps)
+    none = Prior(np.zeros(len(precision)), precision)
+    detail = Fit(none.mean, fit.views)
+    for reach in freedom.detail_reaches:
+        detail = solve(shapes, evidence(fit, reach), detail, (none, priors), 2)
+        fit = Fit(fit.identity, detail.views, basis.offsets(detail.identity))
+    return fit

@@ -1,0 +1,110 @@
+"""What one photo says of a head, before it is joined with the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Floats
+from ..camera import Camera
+from ..landmarks.faces import FaceBox
+from ..landmarks.mesh import Landmarks
+from ..landmarks.outline import Outline, find_outline
+from ..landmarks.portrait import Portrait, cut_portrait
+from ..model.morphable import MorphableModel
+from ..model.surface import at_vertices
+from ..photo import Photo
+from .estimator import Estimate, Estimator
+from .plain import USUAL_DISTANCE
+from .profile import keypoint_evidence, place_profile, rough_camera
+from .ridge import in_perspective, rough_pose
+from .shading import shading_pull
+from .solver import Evidence, Fit, View, ViewPrior, held_at, identities, point_evidence, settle
+
+_NEARNESS = (0.2, 6.0)  # 1/m: the lenses that an estimate may name
+# Nostrils, lids and lips, among the 68: a texture shows any miss there, so they weigh more.
+_LIDS_AND_LIPS, _EXACTNESS = slice(31, 68), 0.2
+_PROFILE_TURN_SIGMA = (0.02, 0.02, 1.0)  # an outline says little about the turn towards the camera
+
+
+@dataclass(frozen=True)
+class Sighting:
+    portrait: Portrait
+    evidence: Evidence
+    prior: ViewPrior
+    estimate: Estimate | None  # None for a profile
+    outline: Outline | None = None
+
+    @property
+    def side_on(self) -> bool:
+        return self.estimate is None
+
+
+def sight_face(
+    model: MorphableModel,
+    photo: Photo,
+    landmarks: Landmarks,
+    reference: Floats,
+    found: Estimate,
+    estimator: Estimator,
+) -> Sighting:
+    """`reference` (478, 3) holds the landmarks' places on the mean head."""
+    pose = rough_pose(reference, landmarks.points)
+    pivot, identity = reference.mean(axis=0), found.identity
+    # Nearness is to the model's origin, behind the face.
+    behind = (pose.rotation @ pivot)[2]
+    if photo.focal_px:
+        nearness = np.clip(1 / (photo.focal_px / pose.scale + behind), 0, _NEARNESS[1])
+        identity = identity + estimator.lens_effect * (nearness - found.nearness)
+    focal_px = photo.focal_px or pose.scale * (1 / np.clip(found.nearness, *_NEARNESS) - behind)
+    camera = in_perspective(pose, pivot, float(focal_px), photo.size_px)
+    sigmas = found.sigmas.copy()
+    sigmas[_LIDS_AND_LIPS] *= _EXACTNESS
+    evidence = point_evidence(at_vertices(estimator.vertices), found.pixels, sigmas * pose.scale)
+    prior = ViewPrior(View(camera, found.expression), expression_sigma=0.2)
+    portrait = cut_portrait(photo.pixels, camera)
+    return Sighting(portrait, evidence, prior, replace(found, identity=identity), find_outline(portrait))
+
+
+def with_shading(model: MorphableModel, sighting: Sighting, estimator: Estimator) -> Sighting:
+    """The sighting with its estimate moved one step towards explaining the photo's shading."""
+    assert sighting.estimate
+    identity, priors = sighting.estimate.identity, [sighting.prior]
+    fit = settle(
+        identities(model),
+        [sighting.evidence],
+        Fit(identity, (sighting.prior.view,)),
+        (held_at(identity), priors),
+    )
+    hessian, gradient = shading_pull(model, fit.posed(model, 0), fit.views[0].camera, sighting.portrait)
+    free = np.ix_(estimator.symmetric, estimator.symmetric)  # a lopsided light must not bend the face
+    step = np.zeros_like(identity)
+    stiffness = hessian[free] + np.linalg.inv(estimator.identity_errors[free])
+    step[estimator.symmetric] = -np.linalg.solve(stiffness, gradient[estimator.symmetric])
+    return replace(sighting, estimate=replace(sighting.estimate, identity=identity + step))
+
+
+def sight_profile(model: MorphableModel, photo: Photo, box: FaceBox, others: Sequence[Sighting]) -> Sighting:
+    """Unless the photo gives its lens, it is taken to be from as far away as the others."""
+    distances = [-other.prior.view.camera.translation[2] for other in others]
+    camera = rough_camera(model, photo, box, float(np.median(distances or [USUAL_DISTANCE])))
+    portrait = cut_portrait(photo.pixels, camera)
+    return Sighting(
+        portrait,
+        keypoint_evidence(model, box, portrait.px_per_metre),
+        _profile_prior(model, camera),
+        None,
+    )
+
+
+def settle_profile(model: MorphableModel, sighting: Sighting, neutral: Floats) -> tuple[Sighting, float]:
+    """A profile with its outline, its camera placed for this head, and the misfit in metres."""
+    camera, portrait, outline, misfit = place_profile(
+        model, neutral, sighting.prior.view.camera, sighting.portrait
+    )
+    return replace(sighting, portrait=portrait, outline=outline, prior=_profile_prior(model, camera)), misfit
+
+
+def _profile_prior(model: MorphableModel, camera: Camera) -> ViewPrior:
+    """An outline cannot tell expression from identity, so a profile is taken to be nearly neutral."""
+    return ViewPrior(View(camera, np.zeros(len(model.expressions))), _PROFILE_TURN_SIGMA, 0.008, 0)

@@ -1,0 +1,58 @@
+"""The pictures in the docs, from the composite faces."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+from PIL import Image
+
+from facerecon_addon.blender.head import add_head
+from facerecon_addon.core.arrays import Pixels
+from facerecon_addon.core.assets import asset_path
+from facerecon_addon.core.camera import orbit
+from facerecon_addon.core.model.render import render
+from facerecon_addon.core.photo import crop, load_photo, square_to_photo
+from facerecon_addon.core.pipeline import reconstruct
+from facerecon_addon.core.result import Reconstruction
+
+from .. import cycles
+from ..datasets import SHARED
+
+_CENTRE, _FIELD = np.array([0, 0.0, 0.03]), 0.33
+
+
+def _photo(head: Reconstruction, size: int) -> Pixels:
+    camera = head.fit.views[0].camera
+    square = square_to_photo(
+        camera.project(_CENTRE[None])[0, :2], _FIELD * camera.px_per_metre(_CENTRE), 0, size
+    )
+    return crop(load_photo(head.photos[0]).pixels, square, size)
+
+
+def untextured(photos: list[Path], size: int = 260) -> Image.Image:
+    """A column for each photo: itself, then its head from the front and the side."""
+    columns = []
+    for head in (reconstruct([photo]) for photo in photos):
+        clay = np.full_like(head.neutral, 0.55)
+        views = (
+            render(head.model, head.neutral, clay, orbit(_CENTRE, (yaw, 0, 0), 2, _FIELD, 2 * size))
+            for yaw in (0, -80)
+        )
+        columns.append(np.vstack([_photo(head, 2 * size), *views]))
+    return Image.fromarray(np.hstack(columns)).reduce(2)
+
+
+def textured(photo: Path, work: Path, size: int = 440, yaws: tuple[int, ...] = (0, 55, 150)) -> Image.Image:
+    """A photo, then its head in Cycles."""
+    head = reconstruct([photo])
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    add_head(bpy.context, head, photo.stem)
+    cycles.set_stage(size)
+    views = [load_photo(cycles.render(yaw, work / "view.png", _FIELD)).pixels for yaw in yaws]
+    return Image.fromarray(np.hstack([_photo(head, size), *views]))
+
+
+def run(work: Path) -> None:
+    untextured(sorted((SHARED / "faces" / "composite").glob("*.jpg"))).save(work / "shapes.jpg", quality=88)
+    textured(asset_path("sample"), work).save(work / "head.jpg", quality=90)
+    print(f"\nThe pictures for docs/images are in {work}.")

@@ -1,0 +1,1 @@
+"""Rebuilds facerecon_addon/data."""

@@ -1,0 +1,61 @@
+"""Rebuild facerecon_addon/data. Every step is seeded, and reads what the steps before it wrote."""
+
+import argparse
+import shutil
+from collections.abc import Callable
+
+from facerecon_addon.core.colour import to_linear
+from facerecon_addon.core.fitting.correspondence import find_correspondence, plain_colours
+from facerecon_addon.core.pipeline import default_model
+from facerecon_addon.core.texture.albedo import AlbedoModel
+from facerecon_addon.core.texture.paint import MIDDLE_TONE
+from facerecon_addon.core.trained import load_trained, save_trained
+
+from . import calibrate, descriptions, glances, renders, skin, wardrobe
+from .workshop import FOLDER
+
+
+def _landmarks() -> None:
+    """Place the landmarks on a plain render, learn a first skin by them, and place them again on that."""
+    model = default_model()
+    colours = plain_colours(model)
+    save_trained(find_correspondence(model, colours))
+    skin.main("plain")
+    colours[: model.skin_count] = to_linear(load_trained(AlbedoModel).vertices * MIDDLE_TONE)
+    save_trained(find_correspondence(model, colours))
+
+
+def _first_renders() -> None:
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    wardrobe.main()
+    renders.main(range(renders.AS_TAKEN))
+    glances.main()
+    descriptions.learn()
+    descriptions.main()
+
+
+def _second_renders() -> None:
+    calibrate.main()
+    renders.main(range(renders.AS_TAKEN, renders.PEOPLE))
+    glances.main()
+    descriptions.main()
+
+
+STEPS: dict[str, Callable[[], None]] = {
+    "landmarks": _landmarks,
+    "first-renders": _first_renders,
+    "second-renders": _second_renders,
+    "estimator": calibrate.main,
+    "skin": skin.main,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.training", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=STEPS, default=list(STEPS))
+    for name in parser.parse_args().only:
+        STEPS[name]()
+
+
+if __name__ == "__main__":
+    main()

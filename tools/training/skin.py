@@ -1,0 +1,124 @@
+"""Learn the albedo model and the patch dictionary, from heads that the product has fitted."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.cluster.vq import kmeans2
+from scipy.spatial.distance import cdist
+
+from facerecon_addon.core.arrays import Floats, smoothstep
+from facerecon_addon.core.fitting.photos import fit_photos
+from facerecon_addon.core.pipeline import default_model
+from facerecon_addon.core.settings import Method
+from facerecon_addon.core.texture.albedo import AlbedoModel
+from facerecon_addon.core.texture.canvas import SIZE, Canvas, canvas_of
+from facerecon_addon.core.texture.poisson import poisson_blend
+from facerecon_addon.core.texture.project import project
+from facerecon_addon.core.texture.skin import merge
+from facerecon_addon.core.texture.sparse_coding import Dictionary
+from facerecon_addon.core.texture.symmetry import face_rows
+from facerecon_addon.core.texture.visible import find_visible_skin
+from facerecon_addon.core.trained import save_trained
+
+from .. import datasets
+from .workshop import spread
+
+PATCHES, ATOMS = 28, 16
+CODED_VERTICES, ANCHORS = 80, 32
+PEOPLE_PER_ATOM = 5  # so that no atom is one person's skin
+MODES = 24
+EAR_TINT = (0.98, 0.91, 0.9)
+_CONGRESS_EVERY = 4  # few enough that the sharper London photos still count
+
+Skin = tuple[Floats, Floats]  # colour over the tone, and the trust in it, in texels
+
+
+def take_skin(job: tuple[list[Path], Method, AlbedoModel]) -> Skin:
+    paths, method, albedo = job
+    model = default_model()
+    canvas, fitted = canvas_of(model), fit_photos(model, paths, method, lambda *_: None)
+    projections = (
+        project(canvas, portrait, fitted.fit, index) for index, portrait in enumerate(fitted.portraits)
+    )
+    return merge([find_visible_skin(canvas, projection, albedo) for projection in projections])
+
+
+def mean_skin(canvas: Canvas, skins: list[Skin]) -> AlbedoModel:
+    """The symmetric mean, without modes. It is plain where few people show skin."""
+    weight = np.sum([trust for _, trust in skins], axis=0)
+    total = np.sum([skin * trust[..., None] for skin, trust in skins], axis=0)
+    for sums in (weight, total):
+        face = sums[face_rows(SIZE)]
+        face += face[:, ::-1].copy()
+    mean = total / np.maximum(weight, 1e-6)[..., None]
+    trust = smoothstep(0.15, 0.6, weight / len(skins)) * (1 - canvas.zone("may_be_hair"))
+    plain = 1 + canvas.ears[:, None] * (np.array(EAR_TINT) - 1)
+    plain = poisson_blend(canvas, np.ones_like(plain), plain, np.full(len(plain), 0.2), 1)
+    vertices = poisson_blend(canvas, plain, *canvas.atlas.to_vertices(mean, trust), 0.015).astype(np.float32)
+    texels = canvas.atlas.to_texels(vertices)
+    texels += (mean - texels) * (trust * canvas.atlas.inside)[..., None]
+    return AlbedoModel(texels, vertices, np.zeros((0, *vertices.shape), np.float32))
+
+
+def whole_skins(canvas: Canvas, mean: AlbedoModel, skins: list[Skin]) -> Floats:
+    """Symmetric vertex colours (M, S, 3), with the unseen filled by diffusion (Paysan et al., 2.3)."""
+    whole = np.array(
+        [poisson_blend(canvas, mean.vertices, *canvas.atlas.to_vertices(*s), 0.02) for s in skins]
+    )
+    return (whole + whole[:, canvas.mirror]).clip(0.1) / 2
+
+
+def principal_modes(deviations: Floats, areas: Floats, count: int) -> Floats:
+    """Modes (count, S, 3), at one standard deviation, of samples' deviations (M, S, 3) from their mean."""
+    weighted = (deviations * np.sqrt(areas)[:, None]).reshape(len(deviations), -1)
+    mixtures = np.linalg.eigh(weighted @ weighted.T)[1][:, : -count - 1 : -1]
+    return np.tensordot(mixtures.T, deviations, 1) / np.sqrt(len(deviations))
+
+
+def learn_dictionary(canvas: Canvas, skins: Floats, random: np.random.Generator) -> Dictionary:
+    """Each patch's atoms: means of the people nearest to the centres of a k-means of skins (M, S, 3)."""
+    folded = np.column_stack([np.abs(canvas.vertices[:, 0]), canvas.vertices[:, 1:]]).astype(float)
+    centres, _ = kmeans2(folded, PATCHES, minit="++", seed=random)
+    distances = cdist(centres, folded)
+    share = np.exp(-4 * (distances - distances.min(axis=0)) / (distances.min(axis=0) + 0.005))
+    patch_size = np.bincount(distances.argmin(axis=0)).max() * 5 // 4
+    face = canvas.face * canvas.areas
+    vertices, atoms, blend = [], [], []
+    for own in share:
+        near = np.argsort(-own)[:patch_size]
+        area = canvas.areas[near] * own[near]
+        coded = random.choice(near, CODED_VERTICES, replace=False, p=area / area.sum())
+        anchors = random.choice(len(face), ANCHORS, replace=False, p=face / face.sum())
+        rows = np.concatenate([coded, anchors, near])
+        signals = skins[:, rows[: CODED_VERTICES + ANCHORS]].reshape(len(skins), -1).astype(float)
+        kinds, _ = kmeans2(signals, ATOMS, minit="++", seed=random)
+        members = np.argsort(cdist(kinds, signals), axis=1)[:, :PEOPLE_PER_ATOM]
+        vertices.append(rows)
+        atoms.append(skins[:, rows][members].mean(axis=1))
+        blend.append(np.concatenate([np.zeros(CODED_VERTICES + ANCHORS), own[near]]))
+    rows, shares = np.array(vertices), np.array(blend)
+    total = np.bincount(rows.ravel(), shares.ravel(), len(folded))
+    return Dictionary(
+        rows.astype(np.uint16),
+        np.array(atoms, np.float16),
+        (shares / total[rows]).astype(np.float32),
+        np.array(CODED_VERTICES + ANCHORS),
+    )
+
+
+def main(method: Method = "calibrated") -> None:
+    """The plain method, which needs no estimator, can use only the front and the quarters."""
+    canvas = canvas_of(default_model())
+    views = datasets.NEUTRAL + (datasets.PROFILES if method == "calibrated" else ())
+    london = [datasets.london_photos(person, views) for person in datasets.london_people(training=True)]
+    congress = [[path] for path in datasets.congress_photos(training=True)[::_CONGRESS_EVERY]]
+    # The first pass knows no skin. Its mean lets the second tell light from colour.
+    flat = np.ones((len(canvas.vertices), 3), np.float32)
+    mean = AlbedoModel(canvas.atlas.to_texels(flat), flat, flat[None][:0])
+    mean = mean_skin(canvas, spread(take_skin, [(paths[:3], "plain", mean) for paths in london]))
+    skins = spread(take_skin, [(paths, method, mean) for paths in london + congress])
+    mean = mean_skin(canvas, skins[: len(london)])
+    whole = whole_skins(canvas, mean, skins)
+    modes = principal_modes(np.log(whole / mean.vertices), canvas.areas, MODES)
+    save_trained(AlbedoModel(*(part.astype(np.float16) for part in (mean.texels, mean.vertices, modes))))
+    save_trained(learn_dictionary(canvas, whole[: len(london)], np.random.default_rng(0)))

@@ -1,0 +1,195 @@
+"""Photographs synthetic people: real skin, hair, clothes, soft shadows, backdrops and occluders."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from facerecon_addon.core.arrays import Floats, Ints, Pixels, smoothstep, unit
+from facerecon_addon.core.camera import Camera, orbit
+from facerecon_addon.core.colour import to_pixels
+from facerecon_addon.core.model.morphable import OPAQUE, MorphableModel, Part
+from facerecon_addon.core.model.render import draw
+from facerecon_addon.core.model.surface import vertex_normals
+from facerecon_addon.core.raster import barycentric, rasterise
+from facerecon_addon.core.texture.canvas import canvas_of
+
+_LIGHTS = 48
+_GAMMA = 2.2
+
+
+@cache
+def _lights() -> tuple[list[Camera], Floats]:
+    """A camera at each of the lights all round the head, and their directions (L, 3)."""
+    turns = np.arange(_LIGHTS)
+    pitches = np.degrees(np.arcsin(1 - (2 * turns + 1) / _LIGHTS))
+    cameras = [orbit(np.zeros(3), (137.5 * turn, pitches[turn], 0), 10, 0.44, 320) for turn in turns]
+    return cameras, np.array([unit(camera.position) for camera in cameras], np.float32)
+
+
+def _lit_from(model: MorphableModel, vertices: Floats, lights: Ints) -> Floats:
+    """Whether each vertex sees each of these lights (V, lights), by shadow maps."""
+    lifted = vertices + 0.0015 * vertex_normals(vertices, model.opaque_triangles)
+    seen = []
+    for camera in (_lights()[0][light] for light in lights):
+        depth = rasterise(camera.project(vertices)[model.skin_triangles], camera.size_px, cull=True).depth
+        x, y, z = camera.project(lifted).T
+        column, row = np.rint([x, y]).astype(int).clip(0, len(depth) - 1)
+        seen.append(smoothstep(0.002, 0, z - depth[row, column]))
+    open_to = np.array(seen, np.float32).T
+    teeth = model.vertices_of(Part.TEETH)  # a smile bares them, which a neutral head does not
+    open_to[teeth] = np.maximum(open_to[teeth], 0.7)
+    return open_to
+
+
+@cache
+def mean_shadows(model: MorphableModel) -> Floats:
+    """Which lights each vertex of the mean head sees (V, L)."""
+    return np.ascontiguousarray(_lit_from(model, model.mean, np.arange(_LIGHTS)))
+
+
+def own_shadows(model: MorphableModel, neutral: Floats) -> Floats:
+    """The same for one head. Only the lights in front and above are worth their time."""
+    _, y, z = _lights()[1].T
+    lights, shadows = np.flatnonzero((z > 0.25) & (y > -0.35)), mean_shadows(model).copy()
+    shadows[:, lights] = _lit_from(model, neutral, lights)
+    return shadows
+
+
+@dataclass(frozen=True)
+class Sitter:
+    """What stays the same in one person's photos."""
+
+    neutral: Floats  # (V, 3)
+    skin: Pixels  # from the wardrobe
+    shadows: Floats  # (V, L)
+    style: int  # seeds hair and clothes
+
+
+@cache
+def _uvs(model: MorphableModel) -> Floats:
+    """Each opaque triangle's corners (T, 3, 2) in a wardrobe's skin, in units of its width."""
+    corners = np.vstack([model.triangle_corners(Part.SKIN), model.triangle_corners(*OPAQUE[1:])])
+    uvs = model.corner_uvs[corners] * [1, -1] + [0, 1]
+    uvs[..., 1] += model.corner_parts[corners] > Part.SOCKET
+    return uvs.astype(np.float32)
+
+
+def _light(
+    model: MorphableModel,
+    vertices: Floats,
+    seen: Floats,
+    camera: Camera,
+    random: np.random.Generator,
+) -> Floats:
+    """Diffuse and specular light (V, 2): a key, a fill and the room."""
+    directions = _lights()[1]
+    normals = vertex_normals(vertices, model.opaque_triangles)
+    towards = camera.rotation[2]
+    power, specular = np.full(_LIGHTS, random.uniform(0.05, 0.5) / 12), np.zeros(len(vertices))
+    for strength in (1, random.random()):
+        source = unit(np.array([random.normal(0, 0.7), random.normal(0.35, 0.35), 1])) @ camera.rotation
+        lobe = np.exp(random.uniform(3, 14) * (directions @ source - 1))
+        power += strength * lobe / lobe.sum()
+        highlight = (normals @ unit(source + towards)).clip(0) ** random.uniform(12, 50)
+        specular += strength * highlight * (seen @ (lobe / lobe.sum()))
+    diffuse = ((normals @ directions.T).clip(0) * (0.15 + 0.85 * seen)) @ power.astype(np.float32)
+    diffuse /= np.quantile(diffuse[model.landmarks], 0.8)
+    return np.column_stack([diffuse + 0.03, specular * random.uniform(0, 0.08)]).astype(np.float32)
+
+
+def _noise(random: np.random.Generator, size: int, rows: int, columns: int) -> Floats:
+    return cv2.resize(
+        random.standard_normal((rows, columns), np.float32),
+        (size, size),
+        interpolation=cv2.INTER_CUBIC,
+    )
+
+
+def _backdrop(random: np.random.Generator, size: int) -> Floats:
+    colour = random.random() * 0.8 + 0.1 + random.normal(0, 0.08, 3)
+    cells = random.choice([2, 2, 5, 14])
+    image = cv2.resize(colour + random.normal(0, 0.03 + cells / 80, (cells, cells, 3)), (size, size))
+    for _ in range(random.choice([0, 0, 12])):
+        a, b = random.integers(size, size=(2, 2)).tolist()
+        cv2.line(image, a, b, random.random(3).tolist(), int(random.integers(1, 30)))
+    return image.astype(np.float32)
+
+
+def photograph(
+    model: MorphableModel,
+    sitter: Sitter,
+    expression: Floats,
+    camera: Camera,
+    random: np.random.Generator,
+) -> Pixels:
+    vertices, skin = sitter.neutral + model.expression_offsets(expression), sitter.skin
+    size, own = camera.size_px[0], np.random.default_rng(sitter.style)
+    canvas = canvas_of(model)
+    count, triangles = model.skin_count, model.opaque_triangles
+    # Hair stands off the scalp, and clothes off the shoulders.
+    y, z = canvas.vertices[:, 1], canvas.vertices[:, 2]
+    clothed = smoothstep(0.002, -0.002, y + 0.45 * z - own.uniform(-0.15, -0.05))
+    lift = canvas.scalp**2 * own.uniform(0, 0.02) * smoothstep(-0.03, 0.1, y) + 0.006 * clothed
+    dressed = vertices.copy()
+    dressed[:count] += lift[:, None] * vertex_normals(vertices[:count], model.skin_triangles)
+
+    projected = camera.project(dressed)
+    raster = draw(model, projected, camera.size_px)
+    shown = raster.triangle[raster.covered]
+    corners = triangles[shown]
+    pixels = np.argwhere(raster.covered)[:, ::-1].astype(np.float32)
+    weights = barycentric(projected[:, :2].astype(np.float32)[corners], pixels)
+    fields = np.column_stack(
+        [
+            _light(model, dressed, sitter.shadows, camera, random),
+            np.pad(clothed, (0, len(vertices) - count)),
+        ]
+    )
+    maps = np.zeros((size, size, 5), np.float32)
+    maps[raster.covered] = np.einsum("nk,nkc->nc", weights, np.dstack([_uvs(model)[shown], fields[corners]]))
+    albedo = cv2.remap(skin, maps[..., :2] * skin.shape[1] - 0.5, None, cv2.INTER_LINEAR) / np.float32(255)
+    albedo += (np.float32(own.choice([0.1, 0.9]) + own.normal(0, 0.1, 3)) - albedo) * maps[..., 4:]
+    lit = (albedo.clip(0) ** _GAMMA * maps[..., 2:3] + maps[..., 3:4]).clip(0) ** (1 / _GAMMA)
+    image = np.where(raster.covered[..., None], lit, _backdrop(random, size))
+
+    if own.random() < 0.4:
+        hair = skin[int(0.87 * skin.shape[1]), int(0.4 * skin.shape[1])] / np.float32(255)
+        strands = _noise(random, size, 8, 120)
+        depth = _long_hair(camera, own)
+        covered = depth + 0.006 * strands < raster.depth
+        image[covered] = hair * (0.85 + 0.2 * strands[covered, None])
+    if random.random() < 0.12:
+        centre = random.normal(size / 2, size / 4, 2).astype(int).tolist()
+        axes = random.integers(4, size // 6, 2).tolist()
+        cv2.ellipse(image, centre, axes, random.uniform(0, 180), 0, 360, random.random(3).tolist(), -1)
+    return develop(to_pixels(image), random)
+
+
+def _long_hair(camera: Camera, own: np.random.Generator) -> Floats:
+    """The depth of a curtain of hair that hangs from the crown, open towards the face."""
+    around = np.linspace(1, -1, 24) * np.radians(own.uniform(70, 120))
+    heights = np.linspace(0.11, own.uniform(-0.2, -0.04), 8)[:, None]
+    radius = own.uniform(0.088, 0.105) * (0.7 + 0.3 * smoothstep(0.12, 0.03, heights))
+    grid = np.stack(
+        np.broadcast_arrays(radius * np.sin(around), heights, 0.01 - 1.15 * radius * np.cos(around)),
+        -1,
+    )
+    grid = camera.project(grid.reshape(-1, 3)).reshape(grid.shape)
+    a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
+    corners = np.stack([np.stack([a, b, c], -2), np.stack([a, c, d], -2)]).reshape(-1, 3, 3)
+    return rasterise(corners, camera.size_px).depth
+
+
+def develop(pixels: Pixels, random: np.random.Generator, blur: float = 0.45) -> Pixels:
+    """What a camera does to a picture: blur, exposure, white balance, sometimes grey, and JPEG."""
+    blur += random.exponential(0.25)
+    levels: Floats = np.power(np.linspace(0, 1, 256)[None, :, None], np.exp(random.normal(0, 0.15)))
+    gains: Floats = np.exp(random.normal(0, 0.1) + random.normal(0, 0.035, 3))
+    curve = to_pixels(levels * gains)
+    image = cv2.LUT(cv2.GaussianBlur(pixels, (0, 0), blur), curve)
+    if random.random() < 0.06:
+        image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(70, 98))])[1]
+    return cv2.imdecode(encoded, cv2.IMREAD_COLOR)

@@ -1,0 +1,91 @@
+"""What the estimator must output for a picture whose head and camera are known."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from facerecon_addon.core.arrays import Floats, Ints
+from facerecon_addon.core.fitting.detail import spread_points
+from facerecon_addon.core.fitting.solver import View
+from facerecon_addon.core.model.morphable import MorphableModel, Part
+from facerecon_addon.core.photo import transform
+
+
+class Targets:
+    """The points are the 68 landmarks, then pupils, ears, and others spread over the face."""
+
+    def __init__(self, model: MorphableModel) -> None:
+        self.model = model
+        mirror = cKDTree(model.mean).query(model.mean * [-1, 1, 1])[1]
+        x, y, z = model.mean.T
+        left_skin = (np.arange(len(x)) < model.skin_count) & (x > 0.004)
+        cornea = model.vertices_of(Part.CORNEA)
+        ear = np.flatnonzero(model.ears & left_skin & (x > 0.075))
+        places = [
+            model.mean[cornea[(z + (x > 0))[cornea].argmax()]],
+            *model.mean[ear[[y[ear].argmax(), y[ear].argmin(), x[ear].argmax()]]],
+            *spread_points(
+                model.mean[left_skin & (z > 0.03) & (y > -0.09) & (y < 0.09) & ~model.ears], 0.035
+            ),
+            *spread_points(model.mean[left_skin & (z > 0.102) & (np.abs(y) < 0.015) & (x > 0.012)], 0.008),
+        ]
+        left = np.setdiff1d(cKDTree(model.mean).query(places)[1], model.landmarks)
+        self.vertices: Ints = np.concatenate([model.landmarks, left, mirror[left]])
+        points = model.mean[self.vertices]
+        self.mirrored_points: Ints = cKDTree(points).query(points * [-1, 1, 1])[1]
+        names = model.expression_names
+        twins = [n.replace("Left", "?").replace("Right", "Left").replace("?", "Right") for n in names]
+        self.mirrored_expressions: Ints = np.array([names.index(twin) for twin in twins])
+
+        skin = slice(model.skin_count)
+        modes = model.identity[:, skin].reshape(len(model.identity), -1).astype(float)
+        flipped = (model.identity[:, mirror[skin]] * [-1, 1, 1]).reshape(modes.shape)
+        # Every mode of ICT-FaceKit is either its own mirror image or the opposite of it.
+        self.symmetric = (modes * flipped).sum(axis=1) > 0
+        self._modes = np.concatenate([model.identity[:, self.vertices], model.expressions[:, self.vertices]])
+
+    def pixels(self, identity: Floats, view: View) -> Floats:
+        points = self.model.mean[self.vertices] + np.tensordot(
+            np.r_[identity, view.expression], self._modes, 1
+        )
+        return view.camera.project(points)[:, :2]
+
+    def outputs(self, identity: Floats, view: View, pixels: Floats, to_photo: Floats) -> Floats:
+        """The inverse of estimator.unpack, without the signature."""
+        mirrored = np.linalg.det(to_photo[:, :2]) < 0
+        expression = view.expression[self.mirrored_expressions] if mirrored else view.expression
+        return np.r_[
+            identity * self.symmetric,
+            -1 / view.camera.translation[2],
+            expression,
+            self.in_crop(pixels, to_photo),
+        ]
+
+    def in_crop(self, pixels: Floats, to_photo: Floats) -> Floats:
+        """The points (N, 2) of a photo as outputs (2N,)."""
+        mirrored = np.linalg.det(to_photo[:, :2]) < 0
+        return transform(
+            cv2.invertAffineTransform(to_photo),
+            pixels[self.mirrored_points] if mirrored else pixels,
+        ).ravel()
+
+
+@cache
+def face_metric(model: MorphableModel) -> Floats:
+    """A matrix (K, K) that turns an identity into one whose length is its face's RMS offset in mm.
+
+    Offsets that only move, turn or scale the face do not count.
+    """
+    face = slice(0, 6706, 5)
+    mean = model.mean[face] - model.mean[face].mean(axis=0)
+    rigid = [
+        mean,
+        *np.cross(np.eye(3)[:, None], mean),
+        *np.broadcast_to(np.eye(3)[:, None], (3, *mean.shape)),
+    ]
+    motions = np.linalg.qr(np.reshape(rigid, (7, -1)).T)[0]
+    modes = model.identity[:, face].reshape(len(model.identity), -1)
+    u, w, _ = np.linalg.svd(modes - modes @ motions @ motions.T, full_matrices=False)
+    return u * w * 1000 / np.sqrt(len(mean))

@@ -1,0 +1,47 @@
+"""Real skins for synthetic people to wear: the training photos' textures. They are never shipped."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facerecon_addon.core.arrays import Pixels, smoothstep
+from facerecon_addon.core.colour import LUMINANCE, to_pixels
+from facerecon_addon.core.pipeline import default_model, reconstruct
+from facerecon_addon.core.settings import Settings
+from facerecon_addon.core.texture.albedo import AlbedoModel
+from facerecon_addon.core.texture.canvas import canvas_of
+from facerecon_addon.core.trained import load_trained
+
+from .. import datasets
+from .workshop import SKINS, spread
+
+SIZE = 512
+
+
+def skin_of(photos: list[Path]) -> Pixels:
+    """The skin's atlas above that of the other parts, so that one lookup serves both."""
+    textures = reconstruct(photos, Settings(SIZE, "plain")).textures
+    return np.vstack([textures.skin, textures.parts[::2, ::2, :3]])
+
+
+def keep_skin(photos: list[Path]) -> None:
+    np.save(SKINS / photos[0].stem, skin_of(photos))
+
+
+def flattened(skin: Pixels, kept: float) -> Pixels:
+    """A skin with only a share of the face's own light and shade, which tell of another shape."""
+    canvas, average = canvas_of(default_model()), load_trained(AlbedoModel).texels
+    x, y, _ = canvas.vertices.T
+    brows = smoothstep(0.016, 0.01, np.abs(y - 0.056)) * smoothstep(0.006, 0.012, np.abs(x))
+    zone = canvas.atlas.to_texels(canvas.face * (1 - brows))
+    shade = np.log((skin[:SIZE] + 5.0) @ LUMINANCE / (average @ LUMINANCE))
+    shade -= np.median(shade[zone > 0.9])
+    gain = np.exp(cv2.GaussianBlur(shade, (0, 0), 1.2) * zone * (kept - 1))
+    return np.vstack([to_pixels(skin[:SIZE] * gain[..., None] / 255), skin[SIZE:]])
+
+
+def main() -> None:
+    SKINS.mkdir(parents=True, exist_ok=True)
+    london = [datasets.london_photos(p, datasets.NEUTRAL) for p in datasets.london_people(training=True)]
+    spread(keep_skin, london + [[path] for path in datasets.congress_photos(training=True)])

@@ -1,0 +1,123 @@
+import shutil
+import subprocess
+import sys
+
+import bpy
+import numpy as np
+import pytest
+from PIL import Image
+from scene import datablocks, evaluated, upright
+
+from facerecon_addon import blender
+from facerecon_addon.blender import stored
+from facerecon_addon.blender.job import Job
+from facerecon_addon.core import pipeline
+from facerecon_addon.core.errors import Cancelled
+
+
+def test_enabling_loads_no_heavy_library():
+    script = "import sys, bpy; from facerecon_addon.blender import register; register();"
+    script += "print('loaded', {'cv2', 'scipy', 'mediapipe', 'PIL'} & set(sys.modules))"
+    assert "loaded set()" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+def test_the_head_is_the_cores_head_upright_and_at_real_size(made, head, model):
+    vertices = evaluated(made)
+    np.testing.assert_allclose(vertices, upright(head.neutral), atol=1e-5)
+    right_eye, left_eye, nose, chin = vertices[model.landmarks[[36, 45, 30, 8]]]
+    assert 0.075 < left_eye[0] - right_eye[0] < 0.105
+    assert nose[1] == pytest.approx(vertices[:, 1].min(), abs=0.003)
+    assert chin[2] < nose[2] < left_eye[2]
+    assert not made.data.validate()
+    assert all(polygon.use_smooth for polygon in made.data.polygons)
+    assert [len(polygon.vertices) for polygon in made.data.polygons] == model.polygon_sizes.tolist()
+
+
+def test_sliders_hold_the_fit_move_the_head_and_reset(made, head, model):
+    keys = stored.identity_keys(made)
+    assert [key.name for key in keys] == [f"Identity {n:03}" for n in range(1, 101)]
+    np.testing.assert_allclose([key.value for key in keys], head.fit.identity, atol=1e-4)
+    assert [key.value for key in stored.expression_keys(made)] == [0] * len(model.expressions)
+    fitted = evaluated(made)
+    keys[2].value -= 2
+    np.testing.assert_allclose(evaluated(made) - fitted, upright(-2 * model.identity[2]), atol=1e-5)
+    bpy.ops.facerecon.reset_identity()
+    np.testing.assert_allclose(evaluated(made), fitted, atol=1e-6)
+
+
+def test_skin_has_a_packed_texture_and_matching_vertex_colours_never_multiplied(made, model):
+    for material in made.data.materials:
+        assert not {node.type for node in material.node_tree.nodes} & {"VERTEX_COLOR", "ATTRIBUTE"}
+    image = made.data.materials[0].node_tree.nodes["Image Texture"].image
+    assert image.packed_file
+    assert tuple(image.size) == (2048, 2048)
+    texels = np.empty((2048, 2048, 4), np.float32)
+    image.pixels.foreach_get(texels.ravel())
+    for loop in list(made.data.loops)[:40000:997]:
+        x, y = (np.array(made.data.uv_layers[0].uv[loop.index].vector) * 2048).astype(int)
+        colour = made.data.color_attributes["Color"].data[loop.vertex_index].color_srgb
+        np.testing.assert_allclose(colour, texels[y, x], atol=0.12)
+
+
+def test_nothing_opaque_covers_the_iris(made, model):
+    vertices = evaluated(made)
+    origin = vertices[model.landmarks[[37, 38, 40, 41]]].mean(axis=0) + [0.003, -0.1, 0]
+    while True:
+        _, place, _, polygon = made.ray_cast(origin, (0, 1, 0))
+        material = made.data.materials[made.data.polygons[polygon].material_index]
+        if (
+            material.node_tree.nodes["Principled BSDF"].inputs["Alpha"].default_value > 0.1
+            and "Lashes" not in material.name
+        ):
+            break
+        origin = np.array(place) + [0, 1e-5, 0]
+    assert material.name.endswith("Eyes")
+
+
+def test_the_head_survives_save_and_reopen_without_the_add_on(made, tmp_path):
+    name, before = made.name, evaluated(made)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "head.blend"))
+    blender.unregister()
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "head.blend"))
+        np.testing.assert_array_equal(evaluated(bpy.data.objects[name]), before)
+        assert sorted(tuple(image.size) for image in bpy.data.images) == [
+            (1024, 1024),
+            (2048, 2048),
+        ]
+    finally:
+        blender.register()
+    stored.identity_keys(bpy.context.object)[0].value = 3
+    bpy.ops.facerecon.reset_identity()
+    np.testing.assert_allclose(evaluated(bpy.context.object), before, atol=1e-6)
+
+
+def test_the_panels_photo_may_be_relative_to_the_blend_file(addon, sample, tmp_path):
+    shutil.copy(sample, tmp_path / "Zoë.JPG")
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+    bpy.ops.facerecon.choose_photos(directory=str(tmp_path), files=[{"name": "Zoë.JPG"}])
+    bpy.context.scene.facerecon.photos[0].filepath = "//Zoë.JPG"
+    bpy.context.scene.facerecon.texture_size = "512"
+    bpy.ops.facerecon.reconstruct()
+    assert tuple(bpy.data.images["Zoë skin"].size) == (512, 512)
+
+
+def test_a_failure_is_one_sentence_and_changes_nothing(addon, sample, tmp_path):
+    Image.new("RGB", (300, 300), "teal").save(tmp_path / "wall.png")
+    before = datablocks()
+    for filepath, sentence in (
+        ("", "Choose a photo first."),
+        (tmp_path / "wall.png", "No face was found in wall.png."),
+    ):
+        with pytest.raises(RuntimeError) as failure:
+            bpy.ops.facerecon.reconstruct(filepath=str(filepath))
+        assert str(failure.value).strip() == f"Error: {sentence}"
+    assert datablocks() == before
+
+
+def test_an_abandoned_job_stops_and_the_next_one_works(addon, sample):
+    job = Job(lambda progress: pipeline.reconstruct([sample], progress=progress))
+    job.abandon()
+    assert isinstance(job.future.exception(), Cancelled)
+    assert bpy.ops.facerecon.try_sample() == {"FINISHED"}
+    assert list(bpy.data.objects.keys()) == ["Sample"]

@@ -1,0 +1,99 @@
+import bpy
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
+from PIL import Image
+from scene import datablocks, evaluated
+
+from facerecon_addon.blender import stored
+
+CHIN = 8
+
+
+def landmarks_in_camera(head, model):
+    """The 68 landmarks in pixels, as Blender's own camera sees them."""
+    scene = bpy.context.scene
+    points = evaluated(head)[model.landmarks]
+    seen = np.array([world_to_camera_view(scene, scene.camera, Vector(point))[:2] for point in points])
+    return (seen * [1, -1] + [0, 1]) * [scene.render.resolution_x, scene.render.resolution_y] - 0.5
+
+
+@pytest.mark.parametrize("box", [(0, 250, 1350, 1150), (300, 0, 1150, 1350)], ids=["wide", "tall"])
+def test_the_matched_camera_lines_up_to_the_pixel(addon, sample, model, tmp_path, box):
+    Image.open(sample).crop(box).save(tmp_path / "photo.png")
+    bpy.context.scene.cursor.location = (1, 2, 3)
+    bpy.ops.facerecon.reconstruct(filepath=str(tmp_path / "photo.png"))
+    head = bpy.context.object
+    head.rotation_euler.z = 1
+    bpy.ops.facerecon.match_camera()
+    bpy.ops.facerecon.match_camera()
+    (camera,) = bpy.data.cameras
+    assert tuple(camera.background_images[0].image.size) == (box[2] - box[0], box[3] - box[1])
+    np.testing.assert_allclose(
+        landmarks_in_camera(head, model), stored.view_of(head, 0)["landmarks_px"], atol=0.1
+    )
+
+
+def test_a_missing_photo_leaves_no_camera(made):
+    stored.update_record(made, {"paths": ["gone.jpg"]})
+    before = datablocks()
+    with pytest.raises(RuntimeError, match="Cannot read gone"):
+        bpy.ops.facerecon.match_camera()
+    assert datablocks() == before
+
+
+def test_a_pin_pulls_its_point_as_far_as_rigidity_allows_and_lets_go(made, model):
+    bpy.ops.facerecon.match_camera()
+    before, shape = landmarks_in_camera(made, model), evaluated(made)
+    bpy.ops.facerecon.drag_pin(start=before[CHIN] - [0, 5], end=before[CHIN] + [0, 20])
+    moves = landmarks_in_camera(made, model) - before
+    np.testing.assert_allclose(moves[CHIN], [0, 25], atol=2)
+    assert np.abs(moves[36:48]).max() < 5
+    loose = np.abs(evaluated(made) - shape).mean()
+    made.data.facerecon_rigidity = 1
+    assert np.abs(evaluated(made) - shape).mean() < loose / 2
+    bpy.ops.facerecon.remove_pins()
+    np.testing.assert_allclose(landmarks_in_camera(made, model), before, atol=0.05)
+
+
+def test_pins_keep_the_artists_sliders(made, model):
+    bpy.ops.facerecon.match_camera()
+    key = stored.identity_keys(made)[4]
+    key.value = 2.5
+    chin = landmarks_in_camera(made, model)[CHIN] - [0, 5]
+    bpy.ops.facerecon.drag_pin(start=chin, end=chin + [0, 2])
+    assert key.value == pytest.approx(2.5, abs=0.2)
+
+
+def test_a_few_pins_fit_a_face_without_the_detector(addon, london, model):
+    photo = str(london("neutral_left_3quarter"))
+    bpy.ops.facerecon.reconstruct(filepath=photo)
+    truth = np.array(stored.view_of(bpy.context.object, 0)["landmarks_px"])
+    bpy.ops.facerecon.fit_by_hand(filepath=photo)
+    head = bpy.context.object
+    assert np.linalg.norm(landmarks_in_camera(head, model) - truth, axis=1).mean() > 50
+    for landmark in (27, 57, 45, 30, 54, 38):
+        bpy.ops.facerecon.drag_pin(start=landmarks_in_camera(head, model)[landmark], end=truth[landmark])
+    assert np.linalg.norm(landmarks_in_camera(head, model) - truth, axis=1)[17:].mean() < 9
+
+    def contrast():
+        return np.std([head.data.color_attributes["Color"].data[v].color[0] for v in range(0, 6000, 7)])
+
+    plain = contrast()
+    bpy.ops.facerecon.update_skin()
+    assert contrast() > 1.2 * plain
+
+
+def test_updating_the_skin_keeps_paint_and_spares_a_duplicate(made):
+    def skin(head):
+        return head.data.materials[0].node_tree.nodes["Image Texture"].image
+
+    bpy.ops.facerecon.update_skin()
+    assert len(bpy.data.images) == 2
+    painted = skin(made)
+    painted.pixels[0] = 1
+    bpy.ops.object.duplicate()
+    bpy.ops.facerecon.update_skin()
+    assert skin(made) == painted != skin(bpy.context.object)
+    assert painted.use_fake_user

@@ -1,0 +1,89 @@
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from facerecon_addon.cli.batch import plan
+from facerecon_addon.core.files.obj import write_obj
+from facerecon_addon.core.settings import Settings
+
+
+def test_reconstruct_keeps_the_contract_and_prints_nothing(facerecon, head, tmp_path):
+    run = facerecon("reconstruct", "--sample", "-o", tmp_path / "new" / "head.obj")
+    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+    record = json.loads((tmp_path / "new" / "head.json").read_text())
+    assert Image.open(tmp_path / "new" / record["skin_texture"]).size == (2048, 2048)
+    np.testing.assert_allclose(record["identity"], head.fit.identity, atol=1e-3)
+    lines = (tmp_path / "new" / "head.obj").read_text().splitlines()
+    vertices = np.array([line.split()[1:] for line in lines if line.startswith("v ")], float)
+    np.testing.assert_allclose(vertices, head.neutral, atol=1e-5)
+
+    # The file alone is enough to put the head back on the photo.
+    (view,) = record["views"]
+    expression = np.array([view["expression"][name] for name in head.model.expression_names])
+    posed = (vertices + head.model.expression_offsets(expression))[head.model.landmarks]
+    x, y, z, _ = np.array(view["camera"]["world_to_camera"]) @ np.c_[posed, np.ones(68)].T
+    pixels = view["camera"]["focal_px"] * np.c_[-x / z, y / z] + (np.array(view["camera"]["size_px"]) - 1) / 2
+    np.testing.assert_allclose(pixels, view["landmarks_px"], atol=0.05)
+
+
+def test_blenders_formats_print_nothing_either(facerecon, sample, tmp_path):
+    run = facerecon("reconstruct", sample, "-o", tmp_path / "head.GLB")
+    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["head.GLB", "head.json"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["reconstruct", "gone.jpg", "-o", "head.obj"], "gone.jpg"),
+        (["reconstruct", "-o", "head.obj"], "--sample"),
+        (["reconstruct", "--sample", "-o", "head.ply"], ".blend"),
+        (["batch", "gone", "-o", "out"], "gone"),
+        (["batch", ".", "-o", "out"], "no photos"),
+        (["batch", ".", "-o", "out", "--jobs", "0"], "--jobs"),
+    ],
+)
+def test_a_failure_is_one_line_and_writes_nothing(facerecon, tmp_path, arguments, cause):
+    run = facerecon(*arguments, cwd=tmp_path)
+    (line,) = run.stderr.splitlines()
+    assert run.returncode != 0
+    assert cause in line
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_batch_goes_on_past_a_bad_photo(facerecon, sample, tmp_path):
+    (tmp_path / "in" / "both").mkdir(parents=True)
+    for name in ("one.JPG", "both/a.jpg", "both/b.jpg"):
+        shutil.copy(sample, tmp_path / "in" / name)
+    (tmp_path / "in" / "bad.jpg").touch()
+    run = facerecon("batch", tmp_path / "in", "-o", tmp_path / "out", "--format", "obj", "--jobs", "2")
+    assert run.returncode == 1
+    assert run.stderr.splitlines() == [
+        "facerecon: bad: bad.jpg is empty.",
+        f"Made 2 of 3 heads in {tmp_path / 'out'}.",
+    ]
+    assert {p.stem: len(json.loads(p.read_text())["views"]) for p in tmp_path.glob("out/*.json")} == {
+        "one": 1,
+        "both": 2,
+    }
+
+
+def test_no_two_heads_of_a_batch_share_a_name(tmp_path):
+    (tmp_path / "a").mkdir()
+    for name in ("a.jpg", "A.png", "a_jpg.png", "a/x.jpg", "b.jpg", "._b.jpg", "notes.txt"):
+        (tmp_path / name).touch()
+    names = [task.target.stem.lower() for task in plan(tmp_path, tmp_path / "out", ".obj", Settings())]
+    assert sorted(names) == ["a_folder", "a_jpg", "a_jpg_", "a_png", "b"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no line break in a file's name")
+def test_a_file_name_cannot_add_lines_to_an_obj(head, tmp_path):
+    write_obj(head, tmp_path / "a\nv 9 9 9\n#.obj")
+    (path,) = tmp_path.glob("*.obj")
+    lines = path.read_text().splitlines()
+    assert "v 9 9 9" not in lines
+    assert (tmp_path / lines[0].split()[1]).exists()

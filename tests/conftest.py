@@ -1,0 +1,62 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from facerecon_addon.core import assets, pipeline
+from facerecon_addon.core.errors import AssetError
+from tools.datasets import SHARED
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+def _skip(reason):
+    """Away from CI, a test may lack its data. In CI that is a failure."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The sample portrait, with every other asset in place too."""
+    try:
+        return {name: assets.asset_path(name) for name in assets.LOCK}["sample"]
+    except AssetError as error:
+        _skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def model(sample):
+    return pipeline.default_model()
+
+
+@pytest.fixture(scope="session")
+def head(sample):
+    return pipeline.reconstruct([sample])
+
+
+@pytest.fixture(scope="session")
+def shared(sample):
+    if not (SHARED / "faces").is_dir():
+        _skip("needs the photos in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def london(shared):
+    """A London photo by view and person. People up to 061 are not trained on."""
+    return lambda view, person="004": shared / "faces" / "london" / view / f"{person}.jpg"
+
+
+@pytest.fixture(scope="session")
+def facerecon():
+    """Runs the installed command."""
+
+    def run(*arguments, **options):
+        command = [Path(sys.executable).with_name("facerecon"), *arguments]
+        return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+    return run

@@ -1,0 +1,102 @@
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image
+
+from facerecon_addon.core.errors import FaceReconError
+from facerecon_addon.core.photo import load_photo
+
+PICTURE = np.random.default_rng(0).integers(256, size=(6, 8, 3), dtype=np.uint8)
+# How a camera that writes each orientation stores the upright picture.
+STORED = {
+    1: PICTURE,
+    2: PICTURE[:, ::-1],
+    3: PICTURE[::-1, ::-1],
+    4: PICTURE[::-1],
+    5: PICTURE.swapaxes(0, 1),
+    6: np.rot90(PICTURE),
+    7: PICTURE.swapaxes(0, 1)[::-1, ::-1],
+    8: np.rot90(PICTURE, -1),
+}
+
+
+@pytest.mark.parametrize("orientation", STORED)
+@pytest.mark.parametrize("name", ["é 写真.PNG", "photo.tif"])
+def test_every_orientation_comes_upright(tmp_path, orientation, name):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(STORED[orientation]).save(tmp_path / name, exif=exif)
+    np.testing.assert_array_equal(load_photo(tmp_path / name).pixels, PICTURE)
+
+
+def test_sixteen_bits_are_scaled_not_clipped(tmp_path):
+    Image.fromarray(PICTURE[..., 0].astype(np.uint16) * 257).save(tmp_path / "deep.png")
+    np.testing.assert_array_equal(load_photo(tmp_path / "deep.png").pixels[..., 1], PICTURE[..., 0])
+
+
+def test_what_is_transparent_does_not_show(tmp_path):
+    Image.new("RGBA", (4, 4), (0, 255, 0, 0)).save(tmp_path / "cut.png")
+    assert (load_photo(tmp_path / "cut.png").pixels == 128).all()
+
+
+def test_the_focal_length_comes_from_exif(tmp_path):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 50
+    Image.new("RGB", (240, 360)).save(tmp_path / "lens.jpg", exif=exif)
+    assert load_photo(tmp_path / "lens.jpg").focal_px == pytest.approx(500)
+
+
+def test_a_colour_profile_is_applied(shared):
+    path = shared / "formats" / "rgb-to-gbr-test.jpg"  # its profile swaps the channels
+    with Image.open(path) as image:
+        raw = np.asarray(image).astype(int)
+    pixels = load_photo(path).pixels
+    errors = [np.abs(np.roll(raw, shift, axis=2) - pixels).mean() for shift in range(3)]
+    assert min(errors[1:]) < errors[0] / 2
+
+
+def test_every_sample_format_opens(shared):
+    paths = [path for path in (shared / "formats").glob("*.*") if path.suffix != ".txt"]
+    assert len(paths) > 30
+    for path in paths:
+        pixels = load_photo(path).pixels
+        assert (pixels.dtype, pixels.shape[2]) == (np.uint8, 3), path
+        assert pixels.std() > 0, path
+
+
+def huge_png():
+    def chunk(content):
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + chunk(b"IHDR" + struct.pack(">IIBBBBB", 20000, 20000, 8, 2, 0, 0, 0))
+        + chunk(b"IDAT")
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "No such file"),
+        (b"", "is empty"),
+        (b"text", "not an image"),
+        (huge_png(), "250 megapixels"),
+    ],
+    ids=["missing", "empty", "text", "huge"],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
+    if content is not None:
+        (tmp_path / "bad.jpg").write_bytes(content)
+    with pytest.raises(FaceReconError, match=f"bad.jpg.*{cause}"):
+        load_photo(tmp_path / "bad.jpg")
+
+
+def test_a_cut_off_file_is_refused(tmp_path):
+    path = tmp_path / "cut.jpg"
+    Image.fromarray(PICTURE).resize((400, 300)).save(path)
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(FaceReconError, match="cut off"):
+        load_photo(path)

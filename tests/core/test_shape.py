@@ -1,0 +1,162 @@
+"""The fit, on real photos of people who were not trained on."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageOps
+
+from facerecon_addon.core.camera import orbit
+from facerecon_addon.core.errors import FaceReconError, NoFaceError
+from facerecon_addon.core.fitting.correspondence import find_correspondence, plain_colours
+from facerecon_addon.core.fitting.photos import fit_photos
+from facerecon_addon.core.fitting.ridge import fit_ridge
+from facerecon_addon.core.landmarks import mesh
+from facerecon_addon.core.model.morphable import Part
+from facerecon_addon.core.model.render import draw
+from facerecon_addon.core.model.surface import at_vertices
+from facerecon_addon.core.pipeline import reconstruct
+from tools.benchmark.report import scorer
+from tools.training.targets import face_metric
+
+
+@pytest.fixture(scope="module")
+def fit(model):
+    return lambda *paths, method="calibrated": fit_photos(model, paths, method, lambda *_: None)
+
+
+def apart(model, a, b):
+    """The RMS distance between two fitted faces, in mm."""
+    return np.linalg.norm((a.fit.identity - b.fit.identity) @ face_metric(model))
+
+
+def test_the_papers_solve_explains_its_landmarks_and_finds_the_pose(model):
+    points = at_vertices(model.landmarks[17:])
+    camera = orbit(np.zeros(3), (25, -10, 5), 100, 0.3, 600)
+    seen = camera.project(points.on(model.shape(np.random.default_rng(0).normal(size=100)))) * [
+        1,
+        1,
+        2000,
+    ]
+    identity, pose = fit_ridge(model, points, seen)
+    assert np.abs(pose(points.on(model.shape(identity)))[:, :2] * [1, -1] - seen[:, :2]).mean() < 1
+    np.testing.assert_allclose(pose.rotation, camera.rotation, atol=0.08)
+
+
+def test_rendering_finds_landmarks_on_separate_lids_and_lips(model):
+    points = find_correspondence(model, plain_colours(model)).points
+    for upper, lower, name in ((159, 145, "eyeBlinkRight"), (13, 14, "jawOpen")):
+        moves = points.on(model.expressions[model.expression_names.index(name)])
+        assert abs(moves[upper, 1] - moves[lower, 1]) > 0.005
+    corners = points.on(model.mean)[[mesh.RIGHT_EYE[0], mesh.LEFT_EYE[0]]]
+    np.testing.assert_allclose(corners, model.mean[model.landmarks[[36, 45]]], atol=0.004)
+
+
+@pytest.mark.parametrize("method", ["calibrated", "plain"])
+def test_a_smile_goes_into_the_expression(fit, model, london, method):
+    neutral, smiling, stranger = (
+        fit(london(*photo), method=method)
+        for photo in (["neutral_front"], ["smiling_front"], ["neutral_front", "001"])
+    )
+    smile = model.expression_names.index("mouthSmileLeft")
+    assert smiling.fit.views[0].expression[smile] > neutral.fit.views[0].expression[smile] + 0.2
+    assert apart(model, neutral, smiling) < 0.5 * apart(model, neutral, stranger)
+
+
+def test_a_mirrored_photo_gives_a_mirrored_head(fit, model, london, tmp_path):
+    ImageOps.mirror(Image.open(london("neutral_left_3quarter"))).save(tmp_path / "mirrored.png")
+    one, other = fit(london("neutral_left_3quarter")), fit(tmp_path / "mirrored.png")
+    assert apart(model, one, other) < 0.6
+    eyes, twins = (
+        one.fit.landmarks_px(model, 0)[[36, 39, 48]],
+        other.fit.landmarks_px(model, 0)[[45, 42, 54]],
+    )
+    np.testing.assert_allclose(eyes, twins * [-1, 1] + [1349, 0], atol=3)
+
+
+@pytest.mark.parametrize("turn", [90, 180])
+def test_a_photo_on_its_side_gives_the_same_head(fit, model, sample, tmp_path, turn):
+    Image.open(sample).rotate(turn).save(tmp_path / "turned.png")
+    assert apart(model, fit(sample), fit(tmp_path / "turned.png")) < 0.6
+
+
+def test_lids_and_lips_lie_on_the_placed_outlines(fit, model, london, shared):
+    errors = [
+        scorer().overlay_error(
+            fit(london("neutral_front", person)).fit.landmarks_px(model, 0),
+            np.loadtxt(shared / "faces/london/points" / f"{person}.txt"),
+        )
+        for person in ("001", "004", "005", "025")
+    ]
+    assert np.mean(errors) < 1.2
+
+
+def test_the_lens_is_estimated_unless_exif_gives_it(fit, shared, tmp_path):
+    near, far = (fit(shared / "faces/zoom" / name).fit.views[0].camera for name in ("15cm.jpg", "60cm.jpg"))
+    assert near.position[2] - 0.13 < 0.75 * (far.position[2] - 0.13)  # from the tip of the nose
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 30
+    Image.open(shared / "faces/zoom/60cm.jpg").save(tmp_path / "lens.jpg", exif=exif)
+    assert fit(tmp_path / "lens.jpg").fit.views[0].camera.focal_px == pytest.approx(
+        30 * 1920 / 43.267, rel=1e-3
+    )
+
+
+def before_a_street(photo, backdrop, target):
+    pixels = cv2.imread(str(photo))
+    lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2LAB).astype("f4")
+    person = np.linalg.norm((lab - np.median(lab[:, :40], axis=1, keepdims=True)) * [0.25, 1, 1], axis=2) > 9
+    person = cv2.morphologyEx(person.astype("u1"), cv2.MORPH_CLOSE, np.ones((7, 7)))
+    cv2.imwrite(
+        str(target),
+        np.where(person[..., None], pixels, cv2.resize(cv2.imread(str(backdrop)), (1350, 1350))),
+    )
+    return target
+
+
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_profile_shapes_the_head(fit, model, london, shared, tmp_path, busy):
+    profile = london("neutral_left_profile")
+    if busy:
+        profile = before_a_street(profile, shared / "formats/Portrait_1.jpg", tmp_path / "busy.png")
+    both = fit(profile, london("neutral_front"))
+    assert both.photos == (profile, london("neutral_front"))
+    score = scorer()
+    other_side = (score.mean_head()[1], *score.photo_outline(london("neutral_right_profile")))
+    alone, helped = (
+        score.profile_error(1000 * each.fit.neutral(model), *other_side)
+        for each in (fit(london("neutral_front")), both)
+    )
+    assert helped < 0.7 * alone
+
+
+def test_a_stranger_and_a_wall_are_named_and_not_averaged_in(fit, london, tmp_path):
+    Image.new("RGB", (200, 200)).save(tmp_path / "wall.png")
+    own = london("neutral_left_3quarter"), london("smiling_front")
+    mixed = fit(london("neutral_front", "001"), own[0], tmp_path / "wall.png", own[1])
+    assert mixed.photos == own
+    assert ["001.jpg" in mixed.left_out[0], "wall.png" in mixed.left_out[1]] == [True, True]
+    np.testing.assert_array_equal(mixed.fit.identity, fit(*own).fit.identity)
+    with pytest.raises(NoFaceError, match="any of the 2"):
+        fit(tmp_path / "wall.png", tmp_path / "wall.png")
+
+
+def test_too_many_photos_are_refused(sample):
+    with pytest.raises(FaceReconError, match="1 to 30"):
+        reconstruct([sample] * 31)
+
+
+def test_photo_detail_opens_no_lid_or_lip_and_flips_no_face(fit, model, london):
+    detailed = fit(
+        london("neutral_front"), london("neutral_left_3quarter"), london("neutral_left_profile")
+    ).fit
+    assert np.abs(detailed.detail).max() > 0.0003
+
+    camera = orbit(np.array([0, 0, 0.1]), (0, 0, 0), 2, 0.15, 750)
+    shown, normals = [], []
+    for vertices in (model.shape(detailed.identity), detailed.neutral(model)):
+        raster = draw(model, camera.project(vertices + model.blink), camera.size_px)
+        shown.append((raster.triangle >= len(model.triangles(Part.SKIN, Part.SOCKET))).sum() / 25)
+        a, b, c = vertices[model.skin_triangles.T]
+        normals.append(np.cross(b - a, c - a))
+    assert shown[1] <= shown[0] + 3  # mm² of eyes and teeth
+    assert ((normals[0] * normals[1]).sum(axis=1) > 0).all()

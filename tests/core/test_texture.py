@@ -1,0 +1,117 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from facerecon_addon.core.fitting.photos import fit_photos
+from facerecon_addon.core.model.morphable import Part
+from facerecon_addon.core.pipeline import reconstruct, repaint
+from facerecon_addon.core.settings import Settings
+from facerecon_addon.core.texture.albedo import AlbedoModel
+from facerecon_addon.core.texture.canvas import canvas_of
+from facerecon_addon.core.texture.poisson import poisson_blend
+from facerecon_addon.core.texture.project import project
+from facerecon_addon.core.texture.sparse_coding import Dictionary, complete
+from facerecon_addon.core.trained import load_trained
+
+SMALL = Settings(texture_size=512)
+
+
+@pytest.fixture(scope="module")
+def canvas(model):
+    return canvas_of(model)
+
+
+def skin_colours(head):
+    return head.textures.vertex_colours[: head.model.skin_count]
+
+
+def test_the_depth_test_hides_the_cheek_behind_the_nose(model, canvas, london):
+    fitted = fit_photos(model, [london("neutral_left_3quarter")], "calibrated", lambda *_: None)
+    camera = fitted.fit.views[0].camera
+    seen = project(canvas, fitted.portraits[0], fitted.fit, 0)
+    x, y, _ = np.moveaxis(canvas.atlas.to_texels(canvas.vertices), 2, 0)
+    beside_nose = (np.abs(np.abs(x) - 0.026) < 0.003) & (np.abs(y - 0.004) < 0.004) & (seen.facing > 0.1)
+    far = beside_nose & (x * camera.position[0] < 0)
+    assert far.sum() > 20
+    assert seen.clear[far].mean() < 0.3
+    assert seen.clear[beside_nose & ~far].mean() > 0.9
+
+
+def test_sparse_coding_completes_a_hidden_side_despite_outliers(canvas):
+    albedo, random = load_trained(AlbedoModel), np.random.default_rng(1)
+    visible = (canvas.vertices[:, 0] > 0) * canvas.face
+    hidden = canvas.face * (canvas.vertices[:, 0] < 0) * canvas.areas
+    gains = []
+    for _ in range(5):
+        truth = albedo.at_vertices(random.normal(size=len(albedo.modes)) * (np.arange(len(albedo.modes)) < 6))
+        seen = np.where(random.random((len(truth), 1)) < 0.05, 0, truth) * (visible[:, None] > 0)
+        errors = [
+            np.abs(guess - truth).sum(axis=1) @ hidden
+            for guess in (complete(load_trained(Dictionary), seen, visible), albedo.vertices)
+        ]
+        gains.append(errors[0] / errors[1])
+    assert np.mean(gains) < 0.9
+
+
+def test_poisson_blending_keeps_the_guides_gradients_and_the_known_level(canvas):
+    guide = np.sin(canvas.vertices * 100)
+    blended = poisson_blend(canvas, guide, guide + 0.3, canvas.face, reach=100)
+    np.testing.assert_allclose(blended, guide + 0.3, atol=1e-3)
+
+
+def test_a_mark_in_the_photo_lands_at_its_place_on_the_skin(head, model, sample, tmp_path):
+    cheek = np.linalg.norm(model.mean - [0.04, 0, 0.092], axis=1).argmin()
+    x, y, _ = head.fit.views[0].camera.project(head.fit.posed(model, 0))[cheek]
+    cv2.imwrite(
+        str(tmp_path / "mark.png"),
+        cv2.circle(cv2.imread(str(sample)), (round(x), round(y)), 7, (0, 0, 0), -1),
+    )
+    darker = (
+        head.textures.vertex_colours - repaint([tmp_path / "mark.png"], head.fit, Settings()).vertex_colours
+    )
+    assert darker[cheek].min() > 0.2
+    assert np.abs(darker[np.linalg.norm(model.mean - model.mean[cheek], axis=1) > 0.01]).max() < 0.1
+
+
+@pytest.mark.parametrize("view", ["neutral_front", "neutral_right_3quarter"])
+def test_a_green_wall_and_shirt_stay_off_the_skin(london, tmp_path, view):
+    pixels = cv2.imread(str(london(view)))
+    lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2LAB).astype(int)
+    pixels[(lab[..., 0] > 190) & (np.abs(lab[..., 1:] - 128).max(axis=2) < 4)] = (0, 255, 0)
+    cv2.imwrite(str(tmp_path / "green.png"), pixels)
+    red, green, blue = skin_colours(reconstruct([tmp_path / "green.png"], SMALL)).T
+    assert (green > np.maximum(red, blue) + 0.05).mean() < 0.002
+
+
+def test_eyes_and_teeth_stay_off_lids_and_lips(model, shared):
+    colours = skin_colours(reconstruct([shared / "faces/hard/smile_teeth.jpg"], SMALL))
+    near = np.linalg.norm(
+        model.mean[: len(colours), None]
+        - model.mean[model.landmarks[[37, 38, 40, 41, 43, 44, 46, 47, *range(60, 68)]]],
+        axis=2,
+    )
+    red, _, blue = colours[near.min(axis=1) < 0.003].T
+    assert ((blue > 0.85 * red) & (red > 0.6)).mean() < 0.01
+
+
+def test_the_whole_head_has_the_faces_tone_and_the_scalp_the_hairs(canvas, london):
+    tones = []
+    for person in ("001", "025"):
+        colours = skin_colours(reconstruct([london("neutral_front", person)], SMALL))
+        face = np.median(colours[canvas.face > 0.9], axis=0)
+        np.testing.assert_allclose(np.median(colours[canvas.neck > 0.9], axis=0), face, atol=0.08)
+        assert colours[(canvas.scalp > 0.99) & (canvas.vertices[:, 2] < 0)].mean() < 0.35
+        tones.append(face.mean())
+    assert tones[0] > tones[1] + 0.1
+
+
+def test_a_greyscale_photo_gives_an_evenly_grey_skin(sample, tmp_path):
+    Image.open(sample).convert("L").save(tmp_path / "grey.png")
+    assert np.ptp(skin_colours(reconstruct([tmp_path / "grey.png"], SMALL)), axis=1).max() < 0.02
+
+
+def test_every_uv_lies_in_one_tile_and_the_iris_is_darker_than_the_sclera(head, model):
+    assert 0 <= model.corner_uvs.min() <= model.corner_uvs.max() <= 1
+    cornea, eye = (head.textures.vertex_colours[model.vertices_of(part)] for part in (Part.CORNEA, Part.EYE))
+    assert np.median(cornea) < 0.35 < np.quantile(eye, 0.75)

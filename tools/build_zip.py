@@ -24,7 +24,15 @@ WHEEL_TAGS = {
     "macos-arm64": ("macosx_13_0_arm64",),
 }
 # numpy is Blender's own, and the other dependencies serve only the command or set-up.
-BUNDLED = {"mediapipe", "opencv-python-headless", "scipy", "pillow", "pi-heif", "platformdirs"}
+BUNDLED = {
+    "mediapipe",
+    "opencv-python-headless",
+    "scipy",
+    "pillow",
+    "pi-heif",
+    "platformdirs",
+    "threadpoolctl",
+}
 SOURCES = (
     "__init__.py",
     "facerecon_addon",

@@ -63,6 +63,7 @@ class SlowOperator:
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
         with reporting(self):
             self._job = Job.running = Job(self.prepare(context))
+            self._shown = -1.0
             self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
             context.window_manager.modal_handler_add(self)
             return {"RUNNING_MODAL"}
@@ -75,8 +76,10 @@ class SlowOperator:
             return {"CANCELLED"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        _redraw(context)
         if not self._job.future.done():
+            if self._shown != self._job.share:  # a redraw takes time from the job
+                self._shown = self._job.share
+                _redraw(context)
             return {"PASS_THROUGH"}
         self.cancel(context)
         with reporting(self):

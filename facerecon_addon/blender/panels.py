@@ -70,7 +70,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
         action.scale_y = 1.5
         if Job.running:
             action.progress(factor=Job.running.share, text=Job.running.stage)
-            layout.label(text="Esc to cancel", icon="EVENT_ESC")
+            layout.label(text="Esc to cancel")
         elif settings.photos:
             action.operator("facerecon.reconstruct", icon="USER")
             row = layout.row(align=True)

@@ -19,6 +19,10 @@ def landmarks_in_camera(head, model):
     return (seen * [1, -1] + [0, 1]) * [scene.render.resolution_x, scene.render.resolution_y] - 0.5
 
 
+def colours(head):
+    return np.array([head.data.color_attributes["Color"].data[v].color_srgb for v in range(0, 6000, 7)])
+
+
 @pytest.mark.parametrize("box", [(0, 250, 1350, 1150), (300, 0, 1150, 1350)], ids=["wide", "tall"])
 def test_the_matched_camera_lines_up_to_the_pixel(addon, sample, model, tmp_path, box):
     Image.open(sample).crop(box).save(tmp_path / "photo.png")
@@ -70,19 +74,16 @@ def test_a_few_pins_fit_a_face_without_the_detector(addon, london, model):
     photo = str(london("neutral_left_3quarter"))
     bpy.ops.facerecon.reconstruct(filepath=photo)
     truth = np.array(stored.view_of(bpy.context.object, 0)["landmarks_px"])
+    detected = colours(bpy.context.object)
     bpy.ops.facerecon.fit_by_hand(filepath=photo)
     head = bpy.context.object
     assert np.linalg.norm(landmarks_in_camera(head, model) - truth, axis=1).mean() > 50
     for landmark in (27, 57, 45, 30, 54, 38):
         bpy.ops.facerecon.drag_pin(start=landmarks_in_camera(head, model)[landmark], end=truth[landmark])
     assert np.linalg.norm(landmarks_in_camera(head, model) - truth, axis=1)[17:].mean() < 9
-
-    def contrast():
-        return np.std([head.data.color_attributes["Color"].data[v].color[0] for v in range(0, 6000, 7)])
-
-    plain = contrast()
+    before = np.abs(colours(head) - detected).mean()
     bpy.ops.facerecon.update_skin()
-    assert contrast() > 1.2 * plain
+    assert np.abs(colours(head) - detected).mean() < 0.7 * before
 
 
 def test_updating_the_skin_keeps_paint_and_spares_a_duplicate(made):

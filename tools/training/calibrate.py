@@ -12,6 +12,8 @@ from facerecon_addon.core.fitting.estimator import (
     IDENTITY,
     NEARNESS,
     POINTS,
+    RIM_LANDMARKS,
+    RIMS,
     SIGNATURE,
     YAW_BINS,
     Estimate,
@@ -19,13 +21,14 @@ from facerecon_addon.core.fitting.estimator import (
     unpack,
 )
 from facerecon_addon.core.fitting.solver import View
+from facerecon_addon.core.photo import transform
 from facerecon_addon.core.pipeline import default_model
 from facerecon_addon.core.trained import save_trained
 
 from .. import datasets
 from . import renders
 from .descriptions import Described, load_described, principal_axes
-from .glances import VARIANTS
+from .glances import VARIANTS, load_glance, path_of
 from .references import fit_person, onto_placed_outlines
 from .regression import Design, Regression, Weights
 from .targets import Targets
@@ -118,10 +121,32 @@ class Lessons:
             vertices=self.targets.vertices,
             mirrored_points=self.targets.mirrored_points,
             mirrored_expressions=self.targets.mirrored_expressions,
+            rim_offsets=self._rim_offsets(),
             point_errors=np.array([np.median(distances[each], axis=0) for each in near]),
             identity_errors=np.cov(identity.T) + np.diag(np.where(self.targets.symmetric, 0.02, _ASYMMETRY)),
             lens_effect=identity.T @ nearness / (nearness @ nearness),
         )
+
+    def _rim_offsets(self) -> Floats:
+        """The constant shift (24, 2) that brings the landmarks of lids and lips onto the placed outlines."""
+        fronts = [
+            (person, load_glance(path_of(datasets.london_photos(person, VIEWS)[0], variant)))
+            for person in self.people
+            for variant in range(VARIANTS)
+        ]
+        offsets = np.zeros((len(RIM_LANDMARKS), 2))
+        for _ in range(4):
+            moves = []
+            for person, glance in fronts:
+                points = np.zeros((len(self.targets.vertices), 2))
+                points[RIMS] = glance.points[RIM_LANDMARKS, :2] + offsets
+                pixels = transform(
+                    glance.to_photo, points[self.targets.mirrored_points] if glance.mirrored else points
+                )
+                placed = self.targets.in_crop(onto_placed_outlines(person, pixels), glance.to_photo)
+                moves.append((placed.reshape(-1, 2) - points)[RIMS])
+            offsets += np.mean(moves, axis=0)
+        return offsets
 
     def estimates(self, estimator: Estimator, weights: Floats, rows: Ints) -> list[Estimate]:
         described = self.described

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, smoothstep
+from ..linear import mix
 from ..model.morphable import MorphableModel
 from ..model.surface import SurfacePoints, at_vertices
 
@@ -74,10 +75,10 @@ class DetailBasis:
     def offsets(self, coefficients: Floats) -> Floats:
         """The offsets (V, 3) for coefficients (K,)."""
         own, bumps = np.split(coefficients.astype(np.float32), [len(self._segments) * SEGMENT_MODES])
-        segments = np.tensordot(own.reshape(-1, SEGMENT_MODES), self._modes, 1)
-        return (segments * self._segments[..., None]).sum(axis=0) + (self._bumps @ bumps.reshape(3, -1, 1))[
-            ..., 0
-        ].T
+        segments = mix(own.reshape(-1, SEGMENT_MODES), self._modes)
+        return (segments * self._segments[..., None]).sum(axis=0) + np.einsum(
+            "dvb,db->vd", self._bumps, bumps.reshape(3, -1)
+        )
 
 
 @cache

@@ -12,6 +12,12 @@ from .features import Describer, affine, describe
 # Where the outputs lie in one vector.
 IDENTITY, NEARNESS, EXPRESSION = slice(100), 100, slice(101, 152)
 POINTS, SIGNATURE = slice(152, -40), slice(-40, None)
+# The outlines of lids and lips among the points, and the landmarks that trace them. From the front,
+# those landmarks are closer than the regression, once their constant offset is taken off.
+RIMS = slice(36, 60)
+RIM_LANDMARKS = [33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380]
+RIM_LANDMARKS += [61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91]
+_DIRECT_SHARE = ((0.2, 0.7), (0.85, 0.0))  # by yaw in radians
 YAW_BINS = (0.0, 0.3, 0.7, 1.05)  # radians, at which the points' errors were measured
 
 
@@ -26,6 +32,7 @@ class Estimator:
     vertices: Ints  # (N,), the points that it places
     mirrored_points: Ints  # (N,), each point's twin among them
     mirrored_expressions: Ints  # (E,)
+    rim_offsets: Floats  # (24, 2), pixels of the crop
     point_errors: Floats  # (yaw bins, N), metres
     identity_errors: Floats  # (K, K), a covariance
     lens_effect: Floats  # (K,): the identity's error for each 1/m of error in nearness
@@ -49,12 +56,11 @@ def turn_of(yaw: Floats) -> Floats:
 def estimate(estimator: Estimator, describer: Describer, glance: Glance) -> Estimate:
     description, yaw = describe(describer, glance)
     constant, turning = (affine(weights, description - estimator.centre) for weights in estimator.weights)
-    return unpack(
-        estimator,
-        affine(estimator.outputs, constant + turn_of(yaw) * turning),
-        glance.to_photo,
-        yaw,
-    )
+    outputs = affine(estimator.outputs, constant + turn_of(yaw) * turning)
+    rims = outputs[POINTS].reshape(-1, 2)[RIMS]
+    direct = glance.points[RIM_LANDMARKS, :2] + estimator.rim_offsets * [np.cos(yaw), 1]
+    rims += np.interp(yaw, *_DIRECT_SHARE) * (direct - rims)
+    return unpack(estimator, outputs, glance.to_photo, yaw)
 
 
 def unpack(estimator: Estimator, outputs: Floats, to_photo: Floats, yaw: Floats) -> Estimate:

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats
 from ..landmarks import mesh
 from ..landmarks.glance import Glance
+from ..linear import mix, product
 from .ridge import rough_pose
 
 _BLUR = 0.6  # cells of a feature map
@@ -24,7 +25,7 @@ class Describer:
 
 
 def affine(matrix: Floats, x: Floats) -> Floats:
-    return x @ matrix[:-1] + matrix[-1]
+    return mix(x, matrix[:-1]) + matrix[-1]
 
 
 def geometry_of(glance: Glance, reference: Floats) -> tuple[Floats, Floats]:
@@ -45,7 +46,7 @@ def read_maps(glance: Glance, anchors: Floats) -> list[Floats]:
         near = np.exp(-((places[..., None] * size - 0.5 - np.arange(size)) ** 2) / (2 * _BLUR**2))
         near = (near / near.sum(axis=2, keepdims=True)).astype(np.float32).clip(1e-6)
         weights = (near[:, 1, :, None] * near[:, 0, None, :]).reshape(len(places), -1)
-        samples.append(weights @ features.reshape(size * size, -1))
+        samples.append(product(weights, features.reshape(size * size, -1)))
     return samples
 
 
@@ -54,5 +55,5 @@ def describe(describer: Describer, glance: Glance) -> tuple[Floats, Floats]:
     geometry, (yaw, _) = geometry_of(glance, describer.reference)
     channels = [*describer.landmarker_channels, *describer.backbone_channels]
     samples = read_maps(glance, describer.anchors)
-    parts = [(each @ projection).ravel() for each, projection in zip(samples, channels, strict=True)]
+    parts = [product(each, projection).ravel() for each, projection in zip(samples, channels, strict=True)]
     return np.concatenate([affine(describer.geometry, geometry), *parts]).astype(np.float32), yaw

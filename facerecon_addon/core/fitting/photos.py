@@ -12,6 +12,7 @@ from ..errors import NoFaceError
 from ..landmarks.find import Face, find_face, find_landmarks
 from ..landmarks.glance import take_glance
 from ..landmarks.portrait import Portrait, cut_portrait
+from ..linear import one_thread_pool
 from ..model import ict
 from ..model.morphable import MorphableModel
 from ..photo import Photo, load_photo
@@ -42,6 +43,7 @@ def calibration() -> tuple[Estimator, Describer]:
     return load_trained(Estimator), load_trained(Describer)
 
 
+@one_thread_pool()
 def fit_photos(model: MorphableModel, paths: Sequence[Path], method: Method, progress: Progress) -> PhotoFit:
     """Of several photos, one without a face or of another person is left out and named."""
     if method != "calibrated" or model.name != ict.NAME:

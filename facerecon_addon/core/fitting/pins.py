@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..camera import Camera, orbit
+from ..linear import one_thread_pool
 from ..model.morphable import MorphableModel
 from ..model.surface import SurfacePoints, at_vertices
 from ..raster import barycentric
@@ -63,6 +64,7 @@ def pin_at(model: MorphableModel, fit: Fit, view: int, pixel: Floats) -> Pin | N
     return Pin(view, *(tuple(part.tolist()) for part in (triangles[near[hit]], weights[hit], pixel)))
 
 
+@one_thread_pool()
 def follow_pins(model: MorphableModel, pinning: Pinning, start: Fit, iterations: int = 8) -> Fit:
     """The fit nearest to the unpinned one that meets the pins. `start` only speeds it up."""
     base = pinning.unpinned

@@ -10,6 +10,7 @@ from ..arrays import Floats, Ints, unit
 from ..camera import Camera
 from ..colour import LUMINANCE
 from ..landmarks.portrait import Portrait
+from ..linear import product
 from ..model.morphable import MorphableModel
 from ..texture.albedo import AlbedoModel
 from ..texture.canvas import canvas_of
@@ -91,7 +92,7 @@ def shading_pull(
     ]
     jacobian = np.hstack([np.einsum("nkd,dn->nk", samples.turns, slopes), others])
     count = len(model.identity)
-    hessian, gradient = jacobian.T * robust @ jacobian, jacobian.T @ (robust * errors)
+    hessian, gradient = product(jacobian.T * robust, jacobian), jacobian.T @ (robust * errors)
     coupling = np.linalg.solve(hessian[count:, count:] + stiffness, hessian[count:, :count]).T
     return (
         hessian[:count, :count] - coupling @ hessian[count:, :count],

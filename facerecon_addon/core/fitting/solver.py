@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats
 from ..camera import Camera, rigid
+from ..linear import product, solve_positive
 from ..model.morphable import MorphableModel
 from ..model.surface import SurfacePoints
 
@@ -164,16 +165,16 @@ def solve(
     prior, view_priors = priors
     identity, views = start.identity, start.views
     for _ in range(iterations):
-        hessian, gradient = prior.precision.copy(), prior.precision @ (identity - prior.mean)
+        hessian, gradient = prior.precision.copy(), np.einsum("jk,k", prior.precision, identity - prior.mean)
         responses = []
         for term, view, view_prior in zip(terms, views, view_priors, strict=True):
             h, g = _normal_equations(*term.linearise(identity, view), robust)
             own = _POSE + len(view.expression)
             step, coupling = _own_step(h[:own], g[:own], view, view_prior)
-            hessian += h[own:, own:] + h[own:, :own] @ coupling
+            hessian += h[own:, own:] + product(h[own:, :own], coupling)
             gradient += g[own:] + h[own:, :own] @ step
             responses.append((step, coupling))
-        change = -np.linalg.solve(hessian, gradient)
+        change = -solve_positive(hessian, gradient)
         identity = identity + change
         views = tuple(
             moved(view, step + coupling @ change)
@@ -196,7 +197,7 @@ def _normal_equations(errors: Floats, jacobian: Floats, robust: bool) -> tuple[F
     squares = np.square(errors).sum(axis=1, keepdims=True)
     root = 1 / np.sqrt(1 + robust * squares / _ROBUST_SIGMAS**2)
     rows = (jacobian * root[..., None]).reshape(-1, jacobian.shape[2])
-    return rows.T @ rows, rows.T @ (errors * root).ravel()
+    return product(rows.T, rows), np.einsum("nk,n->k", rows, (errors * root).ravel())
 
 
 def _own_step(h: Floats, g: Floats, view: View, prior: ViewPrior) -> tuple[Floats, Floats]:
@@ -226,5 +227,5 @@ def _own_step(h: Floats, g: Floats, view: View, prior: ViewPrior) -> tuple[Float
         step[outside] = ((value + step).clip(0, 1) - value)[outside]
         free &= ~outside
     coupling = np.zeros((own, h.shape[1] - own))
-    coupling[free] = -np.linalg.solve(hessian[np.ix_(free, free)], h[free, own:])
+    coupling[free] = -solve_positive(hessian[np.ix_(free, free)], h[free, own:])
     return step, coupling

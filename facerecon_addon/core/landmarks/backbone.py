@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Pixels
 from ..assets import asset_path
+from ..linear import product
 
 INPUT, PATCH = 224, 14
 GRID = INPUT // PATCH
@@ -73,17 +74,19 @@ def features(image: Pixels) -> Floats:
     weights = _weights()
 
     def apply(name: str, x: Floats) -> Floats:
-        y = x @ weights[name][:-1]
+        y = product(x, weights[name][:-1])
         y += weights[name][-1]
         return y
 
     patches = image.reshape(GRID, PATCH, GRID, PATCH, 3).swapaxes(1, 2).reshape(GRID**2, -1)
     tokens = weights["start"].copy()
-    tokens[1:] += (patches * np.float32(1 / 255)) @ weights["patch"]
+    tokens[1:] += product(patches * np.float32(1 / 255), weights["patch"])
     tapped = []
     for layer in range(TAPS[-1]):
         heads = apply(f"{layer}.qkv", _normalised(tokens)).reshape(len(tokens), 3, _HEADS, -1)
-        tokens += apply(f"{layer}.mix", _attend(*heads.transpose(1, 2, 0, 3)))
+        tokens += apply(
+            f"{layer}.mix", np.hstack([_attend(*head) for head in heads.transpose(2, 1, 0, 3).copy()])
+        )
         tokens += apply(f"{layer}.down", _gelu(apply(f"{layer}.up", _normalised(tokens))))
         if layer + 1 in TAPS:
             tapped.append(_normalised(tokens[1:]).reshape(GRID, GRID, -1))
@@ -97,11 +100,10 @@ def _normalised(x: Floats) -> Floats:
 
 
 def _attend(query: Floats, key: Floats, value: Floats) -> Floats:
-    scores = query @ key.swapaxes(1, 2)
-    scores -= scores.max(axis=2, keepdims=True)
+    scores = product(query, key.T)
+    scores -= scores.max(axis=1, keepdims=True)
     np.exp(np.maximum(scores, -50, out=scores), out=scores)  # denormal numbers are slow
-    mixed = scores @ value / scores.sum(axis=2, keepdims=True)
-    return mixed.swapaxes(0, 1).reshape(query.shape[1], -1)
+    return product(scores, value) / scores.sum(axis=1, keepdims=True)
 
 
 def _gelu(x: Floats) -> Floats:

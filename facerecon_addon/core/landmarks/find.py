@@ -9,6 +9,7 @@ from .mesh import Landmarks, landmarks_in
 
 _FACES_TRIED = 4
 _SURE = 8.0  # the presence above which landmarks are right even on a face that is turned far
+_CLEAR_SCORE = 0.8  # an upside-down face scores less
 _PROFILE_SCORE = 0.0  # no second network confirms a profile
 
 
@@ -23,10 +24,11 @@ def find_face(photo: Photo) -> Face:
     for boxes in search(photo.pixels):
         for box in boxes[:_FACES_TRIED]:
             landmarks = landmarks_in(photo.pixels, box)
-            if landmarks.presence < _SURE:
+            if landmarks.presence < _SURE or box.score < _CLEAR_SCORE:
                 # Both networks half believe in an upright face when they are shown a turned one.
                 others = (landmarks_in(photo.pixels, box, turn) for turn in TURNS)
-                landmarks = next((other for other in others if other.presence > _SURE), landmarks)
+                better = max(_SURE, landmarks.presence + 3)
+                landmarks = next((other for other in others if other.presence > better), landmarks)
             if box.side_on and landmarks.presence < _SURE and box.score > _PROFILE_SCORE:
                 return Face(box, None)
             if landmarks.presence > 0:

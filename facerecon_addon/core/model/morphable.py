@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 from ..errors import FaceReconError
 from ..files.versions import MODEL_VERSION
+from ..linear import mix
 
 
 class Part(IntEnum):
@@ -46,11 +47,11 @@ class MorphableModel:
 
     def shape(self, identity: Floats, expression: Floats | None = None) -> Floats:
         """The vertices (V, 3) for coefficients (K,) in σ and (E,) in 0..1."""
-        vertices = self.mean + np.tensordot(identity.astype(np.float32), self.identity, 1)
+        vertices = self.mean + mix(identity, self.identity)
         return vertices if expression is None else vertices + self.expression_offsets(expression)
 
     def expression_offsets(self, expression: Floats) -> Floats:
-        return np.tensordot(expression.astype(np.float32), self.expressions, 1)
+        return mix(expression, self.expressions)
 
     @cached_property
     def blink(self) -> Floats:

@@ -16,6 +16,7 @@ BROWN = np.array([0.27, 0.17, 0.11], np.float32)  # for eyes that are shut
 _SCLERA = np.array([0.84, 0.8, 0.77], np.float32)
 _VEINS = np.array([0.76, 0.5, 0.47], np.float32)
 _MIN_SAMPLES = 12
+_PALEST_IRIS = 0.6
 
 
 def iris_colour(model: MorphableModel, views: Sequence[VisibleSkin]) -> Floats:
@@ -35,6 +36,7 @@ def iris_colour(model: MorphableModel, views: Sequence[VisibleSkin]) -> Floats:
         x, y = (places[shown] * len(projection.portrait.sharp)).astype(int).T
         samples.append(projection.portrait.sharp[y, x] / 255)
     colours = np.vstack(samples)
+    colours = colours[colours @ LUMINANCE < _PALEST_IRIS]  # a sidelong glance puts sclera there
     if len(colours) < _MIN_SAMPLES:
         return BROWN
     # The darkest are pupil and lashes, the lightest glints and sclera.

@@ -10,6 +10,7 @@ from ..arrays import Floats, Pixels
 from ..colour import to_pixels
 from ..fitting.solver import Fit
 from ..landmarks.portrait import Portrait
+from ..linear import one_thread_pool
 from ..model.morphable import MorphableModel, Part
 from ..result import Textures
 from ..settings import Progress
@@ -31,6 +32,7 @@ def _statistics() -> tuple[AlbedoModel, Dictionary]:
     return load_trained(AlbedoModel), load_trained(Dictionary)
 
 
+@one_thread_pool()
 def paint(
     model: MorphableModel, fit: Fit, portraits: Sequence[Portrait], size: int, progress: Progress
 ) -> Textures:

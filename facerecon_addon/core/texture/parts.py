@@ -4,13 +4,15 @@ from functools import cache
 
 import cv2
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Pixels, smoothstep
+from ..arrays import Floats, Ints, Pixels, smoothstep
 from ..colour import to_pixels
 from ..model import layout
 from ..model.morphable import MorphableModel, Part
 from .atlas import Atlas, make_atlas
+from .canvas import canvas_of
 from .eyes import eye_layers
 
 SIZE = 1024
@@ -70,21 +72,25 @@ def _lash_cover(size: int) -> Pixels:
 
 
 @cache
-def _sockets(model: MorphableModel) -> tuple[Atlas, np.ndarray, np.ndarray]:
-    """The sockets' atlas, and for each of its vertices the distance to the nearest skin, and which."""
+def _sockets(model: MorphableModel) -> tuple[Atlas, Pixels, Floats, Ints]:
+    """The sockets' atlas, their texels, and each vertex's distance to the nearest skin, and which."""
     atlas = make_atlas(model, (Part.SOCKET,), _MOUTH_SIZE)
     vertices = model.mean[: atlas.interpolation.shape[1]]
-    return atlas, *cKDTree(model.mean[: model.skin_count]).query(vertices)
+    skin = canvas_of(model).atlas.inside
+    sockets = cv2.resize(atlas.inside.astype(np.uint8), skin.shape, interpolation=cv2.INTER_NEAREST)
+    # Their margin ends halfway to the skin's island.
+    to_sockets, to_skin = distance_transform_edt(sockets == 0), distance_transform_edt(~skin)
+    mask = ((to_sockets < np.minimum(to_skin - 1, 4)) | ((sockets > 0) & (to_skin > 1.5))).astype(np.uint8)
+    return atlas, mask, *cKDTree(model.mean[: model.skin_count]).query(vertices)
 
 
 def line_sockets(model: MorphableModel, skin: Pixels) -> None:
     """Paint the sockets in the skin's atlas: the colour of lips and lids, fading into mucosa."""
-    atlas, distance, nearest = _sockets(model)
+    atlas, mask, distance, nearest = _sockets(model)
     rim = colours_at_vertices(model, skin, Part.SKIN)[nearest]
     colours = rim + (_LINING - rim) * smoothstep(0, 0.005, distance)[:, None]
     colours *= _throat_shade(model)[: len(colours)] ** (model.mean[: len(colours), 1:2] < 0.01)
     size = (len(skin), len(skin))
-    mask = cv2.dilate(atlas.inside.astype(np.uint8), np.ones((3, 3), np.uint8))
     lining = cv2.resize(to_pixels(atlas.to_texels(colours)), size)
     cv2.copyTo(lining, cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST), skin)
 

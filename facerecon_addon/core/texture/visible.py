@@ -14,6 +14,7 @@ from .project import Projection
 
 _BLACK = 0.02  # added before a logarithm, so that noise in the shadows stays small
 _FACING = (0.2, 0.5)  # the cosines between which a texel comes to be trusted
+_DEEP_SHADOW = (-1.1, -0.75)  # log shading; lifting it would show only noise
 _CHROMA = np.array([[1, -1, 0], [0.5, 0.5, -1]], np.float32)
 
 
@@ -50,6 +51,7 @@ def find_visible_skin(canvas: Canvas, projection: Projection, albedo: AlbedoMode
     light = estimate_light(canvas, vertex_ratio, trust, projection.normals, albedo.modes)
     is_skin = bare * _skin_like(canvas, ratio - atlas.to_texels(light.shading + np.log(light.tone)), bare)
     light = with_soft_shadows(canvas, light, *atlas.to_vertices(ratio, is_skin * sharp))
+    sharp = sharp * atlas.to_texels(smoothstep(*_DEEP_SHADOW, light.shading @ LUMINANCE))
     tone = np.maximum(light.tone - _BLACK, _BLACK)
     gain = atlas.to_texels(np.exp(-light.shading))
     return VisibleSkin(projection, tone, gain, is_skin, sharp, colourfulness)

@@ -1,0 +1,48 @@
+"""Large products and solves, through the BLAS that scipy's wheel carries.
+
+numpy is Blender's own, and some builds of Blender link it to a BLAS that is many times slower.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, get_blas_funcs
+from threadpoolctl import ThreadpoolController
+
+from .arrays import Floats
+
+
+@cache
+def _numpys_blas() -> ThreadpoolController:
+    pools = ThreadpoolController()
+    return pools.select(filepath=[pool["filepath"] for pool in pools.info() if "numpy" in pool["filepath"]])
+
+
+@contextmanager
+def one_thread_pool() -> Iterator[None]:
+    """Keep numpy's BLAS on one thread meanwhile: idle threads spin, and would starve scipy's."""
+    with _numpys_blas().limit(limits=1):
+        yield
+
+
+def product(a: Floats, b: Floats) -> Floats:
+    """a @ b for two matrices, without copying one that is stored by rows or by columns."""
+    (first, turn_first), (second, turn_second) = (
+        (m, 1) if m.flags.f_contiguous else (m.T, 0) for m in (b, a)
+    )
+    return get_blas_funcs("gemm", (a, b))(1, first, second, trans_a=turn_first, trans_b=turn_second).T
+
+
+def solve_positive(matrix: Floats, values: Floats) -> Floats:
+    """matrix⁻¹ @ values, for a symmetric, positive definite matrix."""
+    return cho_solve(cho_factor(matrix, check_finite=False), values, check_finite=False)
+
+
+def mix(coefficients: Floats, modes: Floats) -> Floats:
+    """The sums (..., *shape) of modes (K, *shape) under coefficients (..., K)."""
+    rows = coefficients.astype(modes.dtype).reshape(-1, len(modes))
+    flat = modes.reshape(len(modes), -1).T
+    gemv = get_blas_funcs("gemv", (flat,))
+    return np.array([gemv(1, flat, row) for row in rows]).reshape(*coefficients.shape[:-1], *modes.shape[1:])

@@ -36,14 +36,17 @@ class Photo:
 def load_photo(path: Path, longest_side: int | None = None) -> Photo:
     """Decode a photo, shrunk to `longest_side` pixels if that is given."""
     try:
-        with Image.open(path) as image:
-            if image.width * image.height > MAX_MEGAPIXELS * 1e6:
+        with Image.open(path) as file:
+            if file.width * file.height > MAX_MEGAPIXELS * 1e6:
                 raise FaceReconError(f"{path.name} is larger than {MAX_MEGAPIXELS} megapixels.")
             if longest_side:
-                image.thumbnail((longest_side, longest_side))
-            exif = image.getexif().get_ifd(ExifTags.IFD.Exif)
-            ImageOps.exif_transpose(image, in_place=True)
-            pixels = np.asarray(_as_srgb(image))
+                file.draft(None, (longest_side, longest_side))
+            exif = file.getexif().get_ifd(ExifTags.IFD.Exif)
+            ImageOps.exif_transpose(file, in_place=True)
+            image = _as_srgb(file)
+        if longest_side:
+            image.thumbnail((longest_side, longest_side))
+        pixels = np.asarray(image)
     except UnidentifiedImageError as error:
         cause = "is empty" if path.stat().st_size == 0 else "is not an image that FaceRecon reads"
         raise FaceReconError(f"{path.name} {cause}.") from error
@@ -60,7 +63,10 @@ def _as_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    alpha = None
+    if image.has_transparency_data:
+        image = image.convert("LA" if image.mode[0] == "L" else "RGBA")
+        alpha = image.getchannel("A")
     if profile:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")

@@ -36,6 +36,12 @@ def test_sixteen_bits_are_scaled_not_clipped(tmp_path):
     np.testing.assert_array_equal(load_photo(tmp_path / "deep.png").pixels[..., 1], PICTURE[..., 0])
 
 
+@pytest.mark.parametrize("mode", ["I;16", "P", "1", "LA"])
+def test_every_mode_shrinks_to_a_thumbnail(tmp_path, mode):
+    Image.new(mode, (900, 600)).save(tmp_path / "large.png")
+    assert load_photo(tmp_path / "large.png", 60).size_px == (60, 40)
+
+
 def test_what_is_transparent_does_not_show(tmp_path):
     Image.new("RGBA", (4, 4), (0, 255, 0, 0)).save(tmp_path / "cut.png")
     assert (load_photo(tmp_path / "cut.png").pixels == 128).all()

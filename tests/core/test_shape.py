@@ -101,6 +101,15 @@ def test_the_lens_is_estimated_unless_exif_gives_it(fit, shared, tmp_path):
     )
 
 
+def test_a_cropped_photos_lens_is_not_believed(fit, model, sample, tmp_path):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 24
+    cropped = Image.open(sample).crop((350, 250, 1000, 1100))
+    cropped.save(tmp_path / "with.jpg", exif=exif)
+    cropped.save(tmp_path / "without.jpg")
+    assert apart(model, fit(tmp_path / "with.jpg"), fit(tmp_path / "without.jpg")) == 0
+
+
 def before_a_street(photo, backdrop, target):
     pixels = cv2.imread(str(photo))
     lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2LAB).astype("f4")
@@ -138,6 +147,12 @@ def test_a_stranger_and_a_wall_are_named_and_not_averaged_in(fit, london, tmp_pa
     np.testing.assert_array_equal(mixed.fit.identity, fit(*own).fit.identity)
     with pytest.raises(NoFaceError, match="any of the 2"):
         fit(tmp_path / "wall.png", tmp_path / "wall.png")
+
+
+@pytest.mark.parametrize("name", ["rot1mir0.avif", "transparent.webp", "rgb-to-gbr-test.jpg", "pug.heic"])
+def test_no_head_is_made_of_what_is_not_a_face(fit, shared, name):
+    with pytest.raises(NoFaceError, match="No face was found"):
+        fit(shared / "formats" / name)
 
 
 def test_too_many_photos_are_refused(sample):

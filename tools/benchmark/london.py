@@ -6,8 +6,14 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from facerecon_addon.cli.main import main as facerecon
+from facerecon_addon.core.fitting.estimator import estimate
+from facerecon_addon.core.fitting.photos import SAME_PERSON, calibration
+from facerecon_addon.core.landmarks.find import find_landmarks
+from facerecon_addon.core.landmarks.glance import take_glance
+from facerecon_addon.core.photo import load_photo
 
 from ..datasets import LONDON, TEST_PEOPLE, london_people
 from .report import METHODS, print_table, scorer
@@ -29,6 +35,18 @@ def run(work: Path) -> None:
     rows = ([name, *(own[name] for own in figures.values())] for name in figures["FaceRecon"])
     print_table("London", ["figure", *figures], rows)
     _by_group(work / "calibrated" / "out")
+    _strangers()
+
+
+def _strangers() -> None:
+    """How often a quarter view is left out beside its own person's smile, and beside another's."""
+    signatures = []
+    for view in ("smiling_front", "neutral_left_3quarter"):
+        photos = [load_photo(LONDON / view / f"{person}.jpg") for person in london_people(training=False)]
+        glances = (take_glance(photo.pixels, find_landmarks(photo)) for photo in photos)
+        signatures.append([estimate(*calibration(), glance).signature for glance in glances])
+    apart, same = cdist(*signatures) >= SAME_PERSON, np.eye(TEST_PEOPLE, dtype=bool)
+    print_table("Left out", ["same person", "another person"], [[apart[same].mean(), apart[~same].mean()]])
 
 
 def _by_group(heads: Path) -> None:

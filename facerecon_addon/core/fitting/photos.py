@@ -26,7 +26,7 @@ from .shape import ONE_PHOTO, SEVERAL_PHOTOS, fit_landmarks, refine
 from .sighting import Sighting, settle_profile, sight_face, sight_profile, with_shading
 from .solver import Fit, Prior, held_at, plain_prior
 
-_SAME_PERSON = 1.0  # the distance between two signatures up to which they are one person's
+SAME_PERSON = 1.0  # the distance between two signatures up to which they are one person's
 _PROFILE_MISFIT = 0.0022  # metres
 
 
@@ -65,7 +65,9 @@ def fit_photos(model: MorphableModel, paths: Sequence[Path], method: Method, pro
         if misfit < _PROFILE_MISFIT:
             sightings[index], views[index] = sighting, sighting.prior.view
         elif len(paths) == 1:
-            raise NoFaceError(f"The profile in {photo.name} does not stand out from its background.")
+            raise NoFaceError(
+                f"The profile in {photo.name} is covered, or does not stand out from its background."
+            )
         else:
             left_out[index] = f"The profile in {photo.name} does not fit the head, so it was left out."
     if not sightings:
@@ -113,7 +115,7 @@ def _strangers(sightings: dict[int, Sighting]) -> list[int]:
     signatures = [each.estimate.signature for each in sightings.values() if each.estimate]
     if len(signatures) < 2:
         return []
-    alike = cdist(signatures, signatures) < _SAME_PERSON
+    alike = cdist(signatures, signatures) < SAME_PERSON
     group = alike[alike.sum(axis=1).argmax()]
     group |= alike[group].sum(axis=0) * 2 >= group.sum()
     return [index for index, stays in zip(sightings, group, strict=True) if not stays]

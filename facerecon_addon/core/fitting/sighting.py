@@ -22,6 +22,8 @@ from .shading import shading_pull
 from .solver import Evidence, Fit, View, ViewPrior, held_at, identities, point_evidence, settle
 
 _NEARNESS = (0.2, 6.0)  # 1/m: the lenses that an estimate may name
+# A crop keeps its EXIF, which then puts the camera nearer than the face shows, by more than this.
+_CROPPED = 2.0
 # Nostrils, lids and lips, among the 68: a texture shows any miss there, so they weigh more.
 _LIDS_AND_LIPS, _EXACTNESS = slice(31, 68), 0.2
 _PROFILE_TURN_SIGMA = (0.02, 0.02, 1.0)  # an outline says little about the turn towards the camera
@@ -53,10 +55,11 @@ def sight_face(
     pivot, identity = reference.mean(axis=0), found.identity
     # Nearness is to the model's origin, behind the face.
     behind = (pose.rotation @ pivot)[2]
+    focal_px = pose.scale * (1 / np.clip(found.nearness, *_NEARNESS) - behind)
     if photo.focal_px:
-        nearness = np.clip(1 / (photo.focal_px / pose.scale + behind), 0, _NEARNESS[1])
-        identity = identity + estimator.lens_effect * (nearness - found.nearness)
-    focal_px = photo.focal_px or pose.scale * (1 / np.clip(found.nearness, *_NEARNESS) - behind)
+        nearer = 1 / (photo.focal_px / pose.scale + behind) - found.nearness
+        if nearer < _CROPPED:
+            focal_px, identity = photo.focal_px, identity + estimator.lens_effect * nearer
     camera = in_perspective(pose, pivot, float(focal_px), photo.size_px)
     sigmas = found.sigmas.copy()
     sigmas[_LIDS_AND_LIPS] *= _EXACTNESS

@@ -10,7 +10,7 @@ from .mesh import Landmarks, landmarks_in
 _FACES_TRIED = 4
 _SURE = 8.0  # the presence above which landmarks are right even on a face that is turned far
 _CLEAR_SCORE = 0.8  # an upside-down face scores less
-_PROFILE_SCORE = 0.0  # no second network confirms a profile
+_PROFILE_SCORE = 0.15  # no second network confirms a profile
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ def find_face(photo: Photo) -> Face:
                 landmarks = next((other for other in others if other.presence > better), landmarks)
             if box.side_on and landmarks.presence < _SURE and box.score > _PROFILE_SCORE:
                 return Face(box, None)
-            if landmarks.presence > 0:
+            # Among many tiles, something always half convinces both networks.
+            if landmarks.presence > max(0, 10 * (1 - box.score)):
                 return Face(box, landmarks)
     raise NoFaceError(f"No face was found in {photo.name}.")
 

@@ -72,6 +72,14 @@ def download_wheels(platform: str, python: str) -> list[Path]:
     return list(folder.glob("*.whl"))
 
 
+def _bundled_name(wheel: Path) -> str:
+    """Blender 4.2.0 ignores a wheel's Python, and installs the highest version of each package.
+
+    It reads a version that is spelled v1.2, which PEP 440 allows, as zero, and so passes it over.
+    """
+    return wheel.name.replace("-", "-v", 1) if "-cp313-" in wheel.name else wheel.name
+
+
 def _stage(folder: Path, platforms: list[str]) -> None:
     for name in SOURCES:
         if (ROOT / name).is_dir():
@@ -83,11 +91,14 @@ def _stage(folder: Path, platforms: list[str]) -> None:
     for name in assets.LOCK:
         shutil.copy(assets.asset_path(name), models)
     wheels = {
-        w.name: w for platform in platforms for python in PYTHONS for w in download_wheels(platform, python)
+        _bundled_name(w): w
+        for platform in platforms
+        for python in PYTHONS
+        for w in download_wheels(platform, python)
     }
     (folder / "wheels").mkdir()
-    for wheel in wheels.values():
-        shutil.copy(wheel, folder / "wheels")
+    for name, wheel in wheels.items():
+        shutil.copy(wheel, folder / "wheels" / name)
     manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
     listed = json.dumps([f"./wheels/{name}" for name in sorted(wheels)], indent=2)
     manifest = manifest.replace("wheels = []", f"wheels = {listed}")

@@ -66,7 +66,7 @@ def fit_photos(model: MorphableModel, paths: Sequence[Path], method: Method, pro
             sightings[index], views[index] = sighting, sighting.prior.view
         elif len(paths) == 1:
             raise NoFaceError(
-                f"The profile in {photo.name} is covered, or does not stand out from its background."
+                f"No face was found in {photo.name}, or only a profile that does not stand out."
             )
         else:
             left_out[index] = f"The profile in {photo.name} does not fit the head, so it was left out."

@@ -8,9 +8,10 @@ from scipy.spatial import cKDTree
 from facerecon_addon.core.arrays import Floats
 from facerecon_addon.core.fitting.estimator import Estimate, Estimator
 from facerecon_addon.core.fitting.features import Describer
-from facerecon_addon.core.fitting.shape import Freedom, fit_landmarks, refine
+from facerecon_addon.core.fitting.shape import Freedom, refine
 from facerecon_addon.core.fitting.sighting import (
     Sighting,
+    fit_landmarks,
     settle_profile,
     sight_face,
     sight_profile,

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +21,8 @@ from .correspondence import Correspondence
 from .estimator import Estimator, estimate
 from .features import Describer
 from .plain import fit_paper, fit_plain
-from .shape import ONE_PHOTO, SEVERAL_PHOTOS, fit_landmarks, refine
-from .sighting import Sighting, settle_profile, sight_face, sight_profile, with_shading
+from .shape import ONE_PHOTO, SEVERAL_PHOTOS, refine
+from .sighting import Sighting, fit_landmarks, settle_profile, sight_face, sight_profile, with_shading
 from .solver import Fit, Prior, held_at, plain_prior
 
 SAME_PERSON = 1.0  # the distance between two signatures up to which they are one person's
@@ -38,7 +37,6 @@ class PhotoFit:
     left_out: tuple[str, ...] = ()
 
 
-@cache
 def calibration() -> tuple[Estimator, Describer]:
     return load_trained(Estimator), load_trained(Describer)
 

@@ -1,4 +1,4 @@
-"""One head from what each photo says: landmarks first, then outlines, then detail."""
+"""One head from what each photo says: outlines on top of the landmarks, then detail."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from ..model.morphable import MorphableModel
 from .detail import detail_basis
 from .sighting import Sighting
 from .silhouette import outline_evidence
-from .solver import Evidence, Fit, Prior, Shapes, identities, settle, solve
+from .solver import Evidence, Fit, Prior, Shapes, identities, solve
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,6 @@ class Freedom:
 ONE_PHOTO = Freedom((), (0.007,), 0.04, (0.00035, 0.00003, 0.00005, 0.001))
 SEVERAL_PHOTOS = Freedom((0.014, 0.01, 0.007, 0.005, 0.003), (0.004, 0.002))
 _OUTLINE_SIGMA, _PROFILE_SIGMA = 0.002, 0.0002
-
-
-def fit_landmarks(model: MorphableModel, sightings: Sequence[Sighting], prior: Prior) -> Fit:
-    start = Fit(prior.mean, tuple(each.prior.view for each in sightings))
-    evidence, priors = [each.evidence for each in sightings], [each.prior for each in sightings]
-    return settle(identities(model), evidence, start, (prior, priors))
 
 
 def refine(

@@ -19,7 +19,7 @@ from .plain import USUAL_DISTANCE
 from .profile import keypoint_evidence, place_profile, rough_camera
 from .ridge import in_perspective, rough_pose
 from .shading import shading_pull
-from .solver import Evidence, Fit, View, ViewPrior, held_at, identities, point_evidence, settle
+from .solver import Evidence, Fit, Prior, View, ViewPrior, held_at, identities, point_evidence, settle
 
 _NEARNESS = (0.2, 6.0)  # 1/m: the lenses that an estimate may name
 # A crop keeps its EXIF, which then puts the camera nearer than the face shows, by more than this.
@@ -69,16 +69,17 @@ def sight_face(
     return Sighting(portrait, evidence, prior, replace(found, identity=identity), find_outline(portrait))
 
 
+def fit_landmarks(model: MorphableModel, sightings: Sequence[Sighting], prior: Prior) -> Fit:
+    start = Fit(prior.mean, tuple(each.prior.view for each in sightings))
+    evidence, priors = [each.evidence for each in sightings], [each.prior for each in sightings]
+    return settle(identities(model), evidence, start, (prior, priors))
+
+
 def with_shading(model: MorphableModel, sighting: Sighting, estimator: Estimator) -> Sighting:
     """The sighting with its estimate moved one step towards explaining the photo's shading."""
     assert sighting.estimate
-    identity, priors = sighting.estimate.identity, [sighting.prior]
-    fit = settle(
-        identities(model),
-        [sighting.evidence],
-        Fit(identity, (sighting.prior.view,)),
-        (held_at(identity), priors),
-    )
+    identity = sighting.estimate.identity
+    fit = fit_landmarks(model, [sighting], held_at(identity))
     hessian, gradient = shading_pull(model, fit.posed(model, 0), fit.views[0].camera, sighting.portrait)
     free = np.ix_(estimator.symmetric, estimator.symmetric)  # a lopsided light must not bend the face
     step = np.zeros_like(identity)

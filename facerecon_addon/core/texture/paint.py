@@ -1,7 +1,6 @@
 """All of a head's textures, from its photos."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import cv2
 import numpy as np
@@ -27,17 +26,12 @@ from .visible import find_visible_skin
 MIDDLE_TONE = np.array([0.76, 0.6, 0.52])  # sRGB
 
 
-@cache
-def _statistics() -> tuple[AlbedoModel, Dictionary]:
-    return load_trained(AlbedoModel), load_trained(Dictionary)
-
-
 @one_thread_pool()
 def paint(
     model: MorphableModel, fit: Fit, portraits: Sequence[Portrait], size: int, progress: Progress
 ) -> Textures:
     canvas, views = canvas_of(model), []
-    albedo, dictionary = _statistics()
+    albedo, dictionary = load_trained(AlbedoModel), load_trained(Dictionary)
     for index, portrait in enumerate(portraits):
         progress(0.5 * index / len(portraits), "Taking skin from the photo")
         projection = project(canvas, portrait, fit, index)
@@ -48,7 +42,8 @@ def paint(
 
 def paint_average(model: MorphableModel, size: int) -> Textures:
     """Textures without a photo."""
-    return _textures(model, cv2.resize(to_pixels(_statistics()[0].texels * MIDDLE_TONE), (size, size)), BROWN)
+    skin = to_pixels(load_trained(AlbedoModel).texels * MIDDLE_TONE)
+    return _textures(model, cv2.resize(skin, (size, size)), BROWN)
 
 
 def _textures(model: MorphableModel, skin: Pixels, iris: Floats) -> Textures:

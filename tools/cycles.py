@@ -7,23 +7,27 @@ import bpy
 from mathutils import Euler, Vector
 
 _DISTANCE = 1.3  # metres
-# Degrees of azimuth and elevation from the camera, and watts.
-_LAMPS = ((-30, 30, 22), (45, 5, 8))
+# Degrees of azimuth and elevation from the camera, watts, and colour.
+Lamp = tuple[float, float, float, tuple[float, float, float]]
+_LAMPS = ((-30, 30, 22, (1, 1, 1)), (45, 5, 8, (1, 1, 1)))
 
 
-def set_stage(size: int, samples: int = 16) -> None:
-    """Add a camera that carries two soft lamps, and a grey world."""
+def set_stage(size: int, samples: int = 16, lamps: tuple[Lamp, ...] = _LAMPS, world: float = 0.3) -> None:
+    """A camera that carries soft lamps, in place of any earlier ones, and a grey world."""
+    for light in list(bpy.data.lights):
+        bpy.data.lights.remove(light)
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.samples = "CYCLES", samples
     scene.render.resolution_x = scene.render.resolution_y = size
     scene.view_settings.view_transform = "Standard"
     scene.world = bpy.data.worlds.new("Studio")
-    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.3, 0.31, 0.33, 1)
+    scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (world, world, world, 1)
     scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
     scene.collection.objects.link(scene.camera)
-    for azimuth, elevation, watts in _LAMPS:
+    for azimuth, elevation, watts, colour in lamps:
         lamp = bpy.data.objects.new("Lamp", bpy.data.lights.new("Lamp", "AREA"))
         lamp.data.energy, lamp.data.size, lamp.parent = watts, 1.0, scene.camera
+        lamp.data.color = colour
         lamp.rotation_euler = Euler((-math.radians(elevation), math.radians(azimuth), 0))
         lamp.location = lamp.rotation_euler.to_matrix() @ Vector((0, 0, 1.8)) - Vector((0, 0, _DISTANCE))
         scene.collection.objects.link(lamp)

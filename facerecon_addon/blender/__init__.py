@@ -5,13 +5,30 @@ Enabling must be instant, so the modules imported here load the core only inside
 
 import bpy
 
-from . import job, operators, panels, photo_list, pin_tool, properties, thumbnails
+from . import (
+    animate_tools,
+    export_tools,
+    identity_tools,
+    job,
+    operators,
+    panels,
+    photo_list,
+    pin_tool,
+    properties,
+    skin_tools,
+    thumbnails,
+    watch,
+)
 
 _CLASSES = (
     *properties.CLASSES,
     *photo_list.CLASSES,
     *operators.CLASSES,
     *pin_tool.CLASSES,
+    *identity_tools.CLASSES,
+    *animate_tools.CLASSES,
+    *skin_tools.CLASSES,
+    *export_tools.CLASSES,
     *panels.CLASSES,
 )
 
@@ -22,10 +39,12 @@ def register() -> None:
     properties.attach()
     thumbnails.start()
     pin_tool.start()
+    watch.start()
 
 
 def unregister() -> None:
     job.shut_down()
+    watch.stop()
     pin_tool.stop()
     thumbnails.stop()
     properties.detach()

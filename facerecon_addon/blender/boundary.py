@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal
 
 import bpy
+from bpy.props import BoolProperty, StringProperty
 
 from ..core.errors import FaceReconError
 from . import stored
 from .job import Job, Work
+from .properties import RELATIVE_PATHS, absolute
 
 Status = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 _POLL_SECONDS = 0.05
+NO_HEAD, _WRONG_MODE = "Select a FaceRecon head", "Switch to Object Mode first"
 
 
 @contextmanager
@@ -34,11 +38,62 @@ class HeadOperator:
     """Acts on the active head."""
 
     bl_options = {"UNDO"}
+    modes: tuple[str, ...] = ("OBJECT",)
+
+    act: Callable[[bpy.types.Context, bpy.types.Object], None]
+
+    @classmethod
+    def obstacle(cls, context: bpy.types.Context, head: bpy.types.Object) -> str:
+        """Why the button is greyed out for this head, if it is."""
+        return ""
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select a FaceRecon head, in Object Mode")
-        return stored.active_head(context) is not None and context.mode == "OBJECT"
+        if not (head := stored.active_head(context)):
+            reason = NO_HEAD
+        else:
+            reason = cls.obstacle(context, head) if context.mode in cls.modes else _WRONG_MODE
+        cls.poll_message_set(reason)
+        return not reason
+
+    def execute(self, context: bpy.types.Context) -> Status:
+        with reporting(self):
+            self.act(context, stored.active_head(context))
+            return {"FINISHED"}
+        return {"CANCELLED"}
+
+
+class SliderOperator(HeadOperator):
+    @classmethod
+    def obstacle(cls, context: bpy.types.Context, head: bpy.types.Object) -> str:
+        return "" if stored.identity_keys(head) else "This head's identity has been applied"
+
+
+class FileOperator:
+    """From a button, it asks for its file first."""
+
+    suffix = ""  # of a file that is written
+    other_suffixes: tuple[str, ...] = ()  # that it may have instead
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"} | RELATIVE_PATHS)
+    check_existing: BoolProperty(options={"HIDDEN"})
+
+    def browse(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
+        if self.suffix and not self.filepath:
+            self.filepath = bpy.path.clean_name(stored.active_head(context).name) + self.suffix
+        self.check_existing = bool(self.suffix)
+        return self.browse(context, event)
+
+    def target(self) -> Path:
+        if not self.filepath:
+            raise FaceReconError("No file was chosen.")
+        path = absolute(self.filepath)
+        known = path.suffix.lower() in (self.suffix, *self.other_suffixes)
+        return path if known else path.with_name(path.name + self.suffix)
 
 
 class SlowOperator:
@@ -46,21 +101,25 @@ class SlowOperator:
 
     bl_options = {"UNDO"}
 
+    modes: tuple[str, ...] = ("OBJECT",)  # those that it may start in; it ends in the first
     prepare: Callable[[bpy.types.Context], Work]
     finish: Callable[[bpy.types.Context, Any], None]  # the only step that changes the scene
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("FaceRecon is at work" if Job.running else "Switch to Object Mode first")
-        return not Job.running and context.mode == "OBJECT"
+        cls.poll_message_set("FaceRecon is at work" if Job.running else _WRONG_MODE)
+        return not Job.running and context.mode in cls.modes
 
     def execute(self, context: bpy.types.Context) -> Status:
         with reporting(self):
-            self.finish(context, Job(self.prepare(context)).future.result())
+            self._finish(context, Job(self.prepare(context)).future.result())
             return {"FINISHED"}
         return {"CANCELLED"}
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
+        return self.start(context)
+
+    def start(self, context: bpy.types.Context) -> Status:
         with reporting(self):
             self._job = Job.running = Job(self.prepare(context))
             self._shown = -1.0
@@ -83,12 +142,14 @@ class SlowOperator:
             return {"PASS_THROUGH"}
         self.cancel(context)
         with reporting(self):
-            result = self._job.future.result()
-            if context.mode != "OBJECT":
-                bpy.ops.object.mode_set(mode="OBJECT")
-            self.finish(context, result)
+            self._finish(context, self._job.future.result())
             return {"FINISHED"}
         return {"CANCELLED"}
+
+    def _finish(self, context: bpy.types.Context, result: Any) -> None:
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        self.finish(context, result)
 
     def cancel(self, context: bpy.types.Context) -> None:
         self._job.abandon()

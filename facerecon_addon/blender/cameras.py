@@ -63,7 +63,7 @@ def update_cameras(head: bpy.types.Object) -> None:
 def _add_camera(head: bpy.types.Object, view: int) -> bpy.types.Object:
     from ..core.files.images import jpeg
     from ..core.photo import load_photo
-    from .materials import packed_image
+    from .images import packed_image
 
     # Decoded by us, because Blender ignores EXIF orientation and cannot read HEIC.
     photo = load_photo(photo_path(head, view), _BACKGROUND_SIDE)

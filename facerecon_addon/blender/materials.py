@@ -1,17 +1,16 @@
-"""A head's vertex colours and materials, with their textures packed into the .blend file."""
+"""A head's vertex colours and materials."""
 
-import zlib
+from collections import Counter
 
 import bpy
 import numpy as np
 
-from ..core.files.images import jpeg, png
-from ..core.materials import MATERIALS, Material
-from ..core.result import Textures
+from ..core.arrays import Floats
+from ..core.materials import Material
+from .images import ROLE, is_painted, texture_image
 
-_SCATTER_METRES = 0.002
+_SCATTER_METRES, _SCATTER_COLOUR = 0.002, (1.0, 0.4, 0.25)
 _COLOURS = "Color"
-_ROLE, _CHECKSUM = "facerecon_texture", "facerecon_checksum"  # on our images
 # Solid shading knows no textures by default. Linear RGBA.
 _SOLID_COLOURS = {
     "Skin": (0.62, 0.45, 0.38, 1.0),
@@ -20,77 +19,67 @@ _SOLID_COLOURS = {
     "Cornea": (0.0, 0.0, 0.0, 0.25),
     "Eye shells": (0.0, 0.0, 0.0, 0.0),
     "Lashes": (0.0, 0.0, 0.0, 0.15),
+    "Hair": (0.1, 0.07, 0.05, 1.0),
 }
 
 
-def add_materials(mesh: bpy.types.Mesh, textures: Textures) -> None:
-    images = _images(mesh, textures)
-    _set_colours(mesh, textures)
-    for look in MATERIALS:
-        mesh.materials.append(_material(f"{mesh.name} {look.name}", look, images.get(look.texture or "")))
+def add_materials(
+    mesh: bpy.types.Mesh, owner: str, looks: tuple[Material, ...], files: dict[str, bytes]
+) -> None:
+    images = {role: texture_image(owner, role, files[role]) for role in {r for k in looks for r in k.maps}}
+    for look in looks:
+        mesh.materials.append(_material(f"{owner} {look.name}", look, images))
 
 
-def replace_textures(mesh: bpy.types.Mesh, textures: Textures) -> None:
-    """Put new textures in the materials. An image that the artist has painted on stays in the file."""
-    images, replaced = _images(mesh, textures), set()
-    _set_colours(mesh, textures)
-    for slot, material in enumerate(mesh.materials):
-        if not material or not material.node_tree:
-            continue
-        if material.users > 1:  # a duplicated head shares its materials
-            mesh.materials[slot] = material = material.copy()
-        for node in material.node_tree.nodes:
-            if node.type == "TEX_IMAGE" and node.image and _ROLE in node.image:
-                replaced.add(node.image)
-                node.image = images[node.image[_ROLE]]
-    for old in replaced:
-        if old.is_dirty or not old.packed_file or _checksum(old) != old[_CHECKSUM]:
+def texture_nodes(mesh: bpy.types.Mesh) -> list[bpy.types.ShaderNodeTexImage]:
+    trees = [material.node_tree for material in mesh.materials if material and material.node_tree]
+    return [node for tree in trees for node in tree.nodes if node.type == "TEX_IMAGE" and node.image]
+
+
+def replace_textures(meshes: list[bpy.types.Mesh], owner: str, files: dict[str, bytes]) -> None:
+    """New textures, under the artist's strokes. A painted image also stays in the file."""
+    uses = Counter(material for mesh in meshes for material in mesh.materials if material)
+    own = {old: old.copy() for old, count in uses.items() if old.users > count}  # a duplicate shares them
+    for mesh in meshes:
+        for slot, material in enumerate(mesh.materials):
+            mesh.materials[slot] = own.get(material, material)
+    successors = {}
+    for node in dict.fromkeys(node for mesh in meshes for node in texture_nodes(mesh)):
+        if (role := node.image.get(ROLE)) in files:
+            if node.image not in successors:
+                successors[node.image] = texture_image(owner, role, files[role], node.image)
+            node.image = successors[node.image]
+    for old, new in successors.items():
+        if is_painted(old):
+            if old.is_dirty:
+                old.pack()
             old.use_fake_user = True
         elif not old.users:
+            name = old.name
             bpy.data.images.remove(old)
+            new.name = name
 
 
-def _set_colours(mesh: bpy.types.Mesh, textures: Textures) -> None:
+def set_colours(mesh: bpy.types.Mesh, colours: Floats) -> None:
     layers = mesh.color_attributes
     if _COLOURS not in layers:
         layers.new(_COLOURS, "FLOAT_COLOR", "POINT")
         layers.active_color_name = layers.default_color_name = _COLOURS
     if layers[_COLOURS].domain == "POINT":
-        rgba = np.pad(textures.vertex_colours.astype(np.float32), ((0, 0), (0, 1)), constant_values=1)
+        rgba = np.pad(colours.astype(np.float32), ((0, 0), (0, 1)), constant_values=1)
         layers[_COLOURS].data.foreach_set("color_srgb", rgba.ravel())
 
 
-def _images(mesh: bpy.types.Mesh, textures: Textures) -> dict[str, bpy.types.Image]:
-    images = {
-        "skin": packed_image(f"{mesh.name} skin", ".jpg", jpeg(textures.skin)),
-        "parts": packed_image(f"{mesh.name} parts", ".png", png(textures.parts)),
-    }
-    for role, image in images.items():
-        image[_ROLE], image[_CHECKSUM] = role, _checksum(image)
-    return images
-
-
-def _checksum(image: bpy.types.Image) -> str:
-    return f"{zlib.crc32(image.packed_file.data):08x}"
-
-
-def packed_image(name: str, suffix: str, content: bytes) -> bpy.types.Image:
-    image = bpy.data.images.new(name, 1, 1, alpha=True)
-    # Where Blender writes it, should the artist unpack it.
-    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{suffix}"
-    image.pack(data=content, data_len=len(content))
-    image.source = "FILE"
-    return image
-
-
-def _material(name: str, look: Material, image: bpy.types.Image | None) -> bpy.types.Material:
+def _material(name: str, look: Material, images: dict[str, bpy.types.Image]) -> bpy.types.Material:
     material = bpy.data.materials.new(name)
     if bpy.app.version < (5, 0):
         material.use_nodes = True
     material.diffuse_color, material.roughness = _SOLID_COLOURS[look.name], look.roughness
     material.surface_render_method = "BLENDED" if look.opacity < 1 else "DITHERED"
     tree = material.node_tree
-    inputs = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED").inputs
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    # A random walk would glow where the skin nearly touches itself, as between closed lips.
+    shader.subsurface_method = "BURLEY"
     for socket, value in {
         "Base Color": (1, 1, 1, 1),
         "Roughness": look.roughness,
@@ -99,13 +88,22 @@ def _material(name: str, look: Material, image: bpy.types.Image | None) -> bpy.t
         "Specular IOR Level": look.specular,
         "Subsurface Weight": look.subsurface,
         "Subsurface Scale": _SCATTER_METRES,
+        "Subsurface Radius": _SCATTER_COLOUR,
     }.items():
-        inputs[socket].default_value = value
-    if image:
+        shader.inputs[socket].default_value = value
+    for row, role in enumerate(look.maps):
         texture = tree.nodes.new("ShaderNodeTexImage")
-        texture.image, texture.location, texture.extension = image, (-500, 300), "EXTEND"
-        tree.nodes.active = texture
-        tree.links.new(texture.outputs["Color"], inputs["Base Color"])
-        if look.cut_out:
-            tree.links.new(texture.outputs["Alpha"], inputs["Alpha"])
+        texture.image, texture.location, texture.extension = images[role], (-700, 300 - 300 * row), "EXTEND"
+        if role == "normal":
+            bumps = tree.nodes.new("ShaderNodeNormalMap")
+            bumps.location = (-350, 300 - 300 * row)
+            tree.links.new(texture.outputs["Color"], bumps.inputs["Color"])
+            tree.links.new(bumps.outputs["Normal"], shader.inputs["Normal"])
+        elif role == "roughness":
+            tree.links.new(texture.outputs["Color"], shader.inputs["Roughness"])
+        else:
+            tree.nodes.active = texture
+            tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
+            if look.cut_out:
+                tree.links.new(texture.outputs["Alpha"], shader.inputs["Alpha"])
     return material

@@ -1,25 +1,21 @@
-"""The operators that make a head, and those that act on one."""
+"""The operators of the Photo panel."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.props import IntProperty, StringProperty
 
 from ..core.errors import FaceReconError
-from ..core.settings import Progress, Settings
+from ..core.settings import Progress
 from . import cameras, stored, viewport
-from .boundary import HeadOperator, SlowOperator, Status, reporting
+from .boundary import HeadOperator, SliderOperator, SlowOperator
 from .job import Work
 from .pin_tool import TOOL
-from .properties import RELATIVE_PATHS, absolute, settings_of
+from .properties import RELATIVE_PATHS, absolute, core_settings, settings_of
 
 if TYPE_CHECKING:
-    from ..core.result import Reconstruction, Textures
-
-
-def _core_settings(context: bpy.types.Context) -> Settings:
-    return Settings(texture_size=int(settings_of(context).texture_size))
+    from ..core.result import Reconstruction
 
 
 def _chosen_photos(context: bpy.types.Context, filepath: str) -> list[Path]:
@@ -34,7 +30,7 @@ def _start_pinning(context: bpy.types.Context) -> None:
         bpy.ops.wm.tool_set_by_id(name=TOOL)
 
 
-class _NewHead(SlowOperator):
+class NewHead(SlowOperator):
     head_name = ""  # or else the first photo's
 
     def finish(self, context: bpy.types.Context, result: "Reconstruction") -> None:
@@ -47,7 +43,7 @@ class _NewHead(SlowOperator):
             self.report({"WARNING"}, sentence)
 
 
-class _FromPhoto(_NewHead):
+class _FromPhoto(NewHead):
     filepath: StringProperty(
         description="One photo to use instead of the panel's",
         subtype="FILE_PATH",
@@ -61,7 +57,7 @@ class FACERECON_OT_reconstruct(_FromPhoto, bpy.types.Operator):
     bl_description = "Make a whole, textured head from the chosen photos"
 
     def prepare(self, context: bpy.types.Context) -> Work:
-        paths, settings = _chosen_photos(context, self.filepath), _core_settings(context)
+        paths, settings = _chosen_photos(context, self.filepath), core_settings(context)
 
         def work(progress: Progress) -> "Reconstruction":
             from ..core.pipeline import reconstruct
@@ -71,14 +67,14 @@ class FACERECON_OT_reconstruct(_FromPhoto, bpy.types.Operator):
         return work
 
 
-class FACERECON_OT_try_sample(_NewHead, bpy.types.Operator):
+class FACERECON_OT_try_sample(NewHead, bpy.types.Operator):
     bl_idname = "facerecon.try_sample"
     bl_label = "Try the sample"
     bl_description = "Make a head from the sample portrait, an average of several faces"
     head_name = "Sample"
 
     def prepare(self, context: bpy.types.Context) -> Work:
-        settings = _core_settings(context)
+        settings = core_settings(context)
 
         def work(progress: Progress) -> "Reconstruction":
             from ..core.assets import asset_path
@@ -95,7 +91,7 @@ class FACERECON_OT_fit_by_hand(_FromPhoto, bpy.types.Operator):
     bl_description = "For a face that is not found: start from the average head, and pin it onto the photo"
 
     def prepare(self, context: bpy.types.Context) -> Work:
-        paths, settings = _chosen_photos(context, self.filepath), _core_settings(context)
+        paths, settings = _chosen_photos(context, self.filepath), core_settings(context)
         path = paths[min(settings_of(context).active_photo, len(paths) - 1)]
 
         def work(progress: Progress) -> "Reconstruction":
@@ -116,65 +112,6 @@ class FACERECON_OT_fit_by_hand(_FromPhoto, bpy.types.Operator):
         _start_pinning(context)
 
 
-class FACERECON_OT_update_skin(SlowOperator, bpy.types.Operator):
-    bl_idname = "facerecon.update_skin"
-    bl_label = "Update Skin"
-    bl_description = "Take the skin from the photos for the head as it is now. A painted texture is kept"
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        if not stored.active_head(context):
-            cls.poll_message_set("Select a FaceRecon head")
-            return False
-        return super().poll(context)
-
-    def prepare(self, context: bpy.types.Context) -> Work:
-        from ..core.pipeline import repaint
-        from .live_fit import LiveFit
-
-        self._uid, fit = context.object.session_uid, LiveFit(context.object).fit
-        paths = [cameras.photo_path(context.object, view) for view in range(len(fit.views))]
-        settings = _core_settings(context)
-        return lambda progress: repaint(paths, fit, settings, progress)
-
-    def finish(self, context: bpy.types.Context, result: "Textures") -> None:
-        from .materials import replace_textures
-
-        head = next((obj for obj in bpy.data.objects if obj.session_uid == self._uid), None)
-        if not head or len(head.data.vertices) != len(result.vertex_colours):
-            raise FaceReconError("The head was deleted or edited before its skin was ready.")
-        replace_textures(head.data, result)
-
-
-class FACERECON_OT_reset_identity(HeadOperator, bpy.types.Operator):
-    bl_idname = "facerecon.reset_identity"
-    bl_label = "Reset to fit"
-    bl_description = "Return the identity sliders to the values fitted to the photos"
-
-    def execute(self, context: bpy.types.Context) -> Status:
-        stored.reset_identity(context.object)
-        return {"FINISHED"}
-
-
-class FACERECON_OT_set_expression(HeadOperator, bpy.types.Operator):
-    bl_idname = "facerecon.set_expression"
-    bl_label = "Set Expression"
-
-    neutral: BoolProperty(description="Take off every expression", options={"SKIP_SAVE"})
-    view: IntProperty(description="The photo whose expression is put on", min=0, options={"SKIP_SAVE"})
-
-    @classmethod
-    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
-        return "Take off every expression" if properties.neutral else "Put on the photo's expression"
-
-    def execute(self, context: bpy.types.Context) -> Status:
-        with reporting(self):
-            view = stored.view_of(context.object, self.view)
-            stored.set_expression(context.object, {} if self.neutral else view["expression"])
-            return {"FINISHED"}
-        return {"CANCELLED"}
-
-
 class FACERECON_OT_match_camera(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.match_camera"
     bl_label = "Match camera"
@@ -185,33 +122,24 @@ class FACERECON_OT_match_camera(HeadOperator, bpy.types.Operator):
 
     view: IntProperty(description="Which of the head's photos", min=0, options={"SKIP_SAVE"})
 
-    def execute(self, context: bpy.types.Context) -> Status:
-        with reporting(self):
-            cameras.match_camera(context, context.object, self.view)
-            return {"FINISHED"}
-        return {"CANCELLED"}
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        cameras.match_camera(context, head, self.view)
 
 
-class FACERECON_OT_start_pins(HeadOperator, bpy.types.Operator):
+class FACERECON_OT_start_pins(SliderOperator, bpy.types.Operator):
     bl_idname = "facerecon.start_pins"
     bl_label = "Pins"
     bl_description = "Drag points of the head to where they belong in the photo. Right-click removes a pin"
 
-    def execute(self, context: bpy.types.Context) -> Status:
-        with reporting(self):
-            cameras.match_camera(context, context.object, max(cameras.matched_view(context), 0))
-            _start_pinning(context)
-            return {"FINISHED"}
-        return {"CANCELLED"}
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        cameras.match_camera(context, head, max(cameras.matched_view(context), 0))
+        _start_pinning(context)
 
 
 CLASSES = (
     FACERECON_OT_reconstruct,
     FACERECON_OT_try_sample,
     FACERECON_OT_fit_by_hand,
-    FACERECON_OT_update_skin,
-    FACERECON_OT_reset_identity,
-    FACERECON_OT_set_expression,
     FACERECON_OT_match_camera,
     FACERECON_OT_start_pins,
 )

@@ -4,6 +4,7 @@ import textwrap
 
 import bpy
 
+from ..core.shape_names import FEATURES, VISEMES
 from . import stored
 from .cameras import matched_view
 from .job import Job
@@ -11,8 +12,13 @@ from .photo_list import TAB
 from .properties import absolute, settings_of
 from .thumbnails import thumbnail
 
-_LEADING_SLIDERS = 8
 _PIXELS_PER_LETTER = 7.5
+_EXPRESSION_GROUPS = {
+    "Eyes and Brows": ("eye", "brow"),
+    "Mouth and Jaw": ("mouth", "jaw", "tongue"),
+    "Cheeks and Nose": ("cheek", "nose"),
+    "Visemes": tuple(VISEMES),
+}
 
 
 class Sidebar:
@@ -34,10 +40,22 @@ def paragraph(context: bpy.types.Context, layout: bpy.types.UILayout, text: str)
         column.label(text=line, translate=False)
 
 
-def _sliders(layout: bpy.types.UILayout, keys: list[bpy.types.ShapeKey]) -> None:
-    column = layout.column(align=True)
-    for key in keys:
-        column.prop(key, "value", text=key.name, slider=True, translate=False)
+def _folded(layout: bpy.types.UILayout, title: str) -> bpy.types.UILayout | None:
+    """A section's body, while it is open."""
+    header, body = layout.panel(f"facerecon {title}", default_closed=True)
+    header.label(text=title)
+    return body
+
+
+def _sliders(layout: bpy.types.UILayout, keys: list[bpy.types.ShapeKey], title: str = "") -> None:
+    if keys and (body := _folded(layout, title) if title else layout):
+        column = body.column(align=True)
+        for key in keys:
+            column.prop(key, "value", text=key.name, slider=True, translate=False)
+
+
+def _progress(layout: bpy.types.UILayout) -> None:
+    layout.progress(factor=Job.running.share, text=f"{Job.running.stage} (Esc cancels)")
 
 
 class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
@@ -57,7 +75,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
                 box.alert = True
                 paragraph(context, box, preview)
             else:
-                box.template_icon(preview, scale=8)
+                box.template_icon(preview, scale=6)
             if len(settings.photos) > 1:
                 layout.template_list(
                     "FACERECON_UL_photos", "", settings, "photos", settings, "active_photo", rows=2
@@ -65,35 +83,34 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
         else:
             paragraph(context, box, "Choose a photo, or drop one here.")
 
-        layout.prop(settings, "texture_size")
         action = layout.row()
         action.scale_y = 1.5
         if Job.running:
-            action.progress(factor=Job.running.share, text=Job.running.stage)
-            layout.label(text="Esc to cancel")
-        elif settings.photos:
-            action.operator("facerecon.reconstruct", icon="USER")
-            row = layout.row(align=True)
+            _progress(action)
+        else:
+            action.operator(
+                "facerecon.reconstruct" if settings.photos else "facerecon.try_sample", icon="USER"
+            )
+        if head := stored.active_head(context):
+            self._draw_fit(context, head)
+        if body := _folded(layout, "More Ways to Start"):
+            body.prop(settings, "texture_size")
+            row = body.row(align=True)
             row.operator("facerecon.fit_by_hand")
             row.operator("facerecon.try_sample")
-        else:
-            action.operator("facerecon.try_sample", icon="USER")
+            row = body.row(align=True)
+            row.operator("facerecon.random_head")
+            row.prop(settings, "seed")
 
-
-class FACERECON_PT_fit(HeadPanel, bpy.types.Panel):
-    bl_label = "Fit"
-
-    def draw(self, context: bpy.types.Context) -> None:
-        layout, record, matched = (
-            self.layout,
-            stored.record_of(context.object),
-            matched_view(context),
-        )
-        for sentence in record["left_out"]:
-            box = layout.box()
+    def _draw_fit(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        record, matched = stored.record_of(head), matched_view(context)
+        for sentence in record["left_out"] + record.get("advice", []):
+            box = self.layout.box()
             box.alert = True
             paragraph(context, box, sentence)
-        column = layout.column(align=True)
+        if not record["views"] or not (body := _folded(self.layout, "Cameras and Pins")):
+            return
+        column = body.column(align=True)
         for index, view in enumerate(record["views"]):
             text = view["photo"] if len(record["views"]) > 1 else "Match camera"
             column.operator(
@@ -103,26 +120,37 @@ class FACERECON_PT_fit(HeadPanel, bpy.types.Panel):
                 depress=index == matched,
                 translate=False,
             ).view = index
-        row = layout.row(align=True)
+        row = body.row(align=True)
         row.operator("facerecon.start_pins", icon="PINNED")
         if "pinning" in record:
             row.operator("facerecon.remove_pins")
-            layout.prop(context.object.data, "facerecon_rigidity")
-        layout.operator("facerecon.update_skin", icon="FILE_REFRESH")
+            body.prop(head.data, "facerecon_rigidity")
 
 
 class FACERECON_PT_identity(HeadPanel, bpy.types.Panel):
     bl_label = "Identity"
 
     def draw(self, context: bpy.types.Context) -> None:
-        keys = stored.identity_keys(context.object)
-        self.layout.operator("facerecon.reset_identity", icon="LOOP_BACK")
-        detail = context.object.data.shape_keys.key_blocks.get(stored.DETAIL)
-        _sliders(self.layout, ([detail] if detail else []) + keys[:_LEADING_SLIDERS])
-        header, body = self.layout.panel("facerecon_finer", default_closed=True)
-        header.label(text="Finer Sliders")
-        if body:
-            _sliders(body, keys[_LEADING_SLIDERS:])
+        layout, head = self.layout, stored.active_head(context)
+        keys = head.data.shape_keys.key_blocks
+
+        def named(*names: str) -> list[bpy.types.ShapeKey]:
+            return [keys[name] for name in names if name in keys]
+
+        _sliders(layout, named(stored.LIKENESS, stored.SYMMETRY, stored.BLEND))
+        for region, names in FEATURES.items():
+            _sliders(layout, named(*names), region)
+        _sliders(
+            layout, named(stored.DETAIL, stored.LOADED) + stored.identity_keys(head), "Principal Components"
+        )
+        if body := _folded(layout, "Blend, Save and Apply"):
+            body.operator("facerecon.blend_heads")
+            row = body.row(align=True)
+            row.operator("facerecon.save_identity", text="Save")
+            row.operator("facerecon.load_identity", text="Load")
+            body.operator("facerecon.refit")
+            body.operator("facerecon.apply_identity")
+        layout.operator("facerecon.reset_identity", icon="LOOP_BACK")
 
 
 class FACERECON_PT_expression(HeadPanel, bpy.types.Panel):
@@ -130,10 +158,66 @@ class FACERECON_PT_expression(HeadPanel, bpy.types.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
-        row = self.layout.row(align=True)
-        row.operator("facerecon.set_expression", text="As in Photo").view = max(matched_view(context), 0)
+        layout, head = self.layout, stored.active_head(context)
+        row = layout.row(align=True)
+        if stored.record_of(head)["views"]:
+            row.operator("facerecon.set_expression", text="As in Photo").view = max(matched_view(context), 0)
         row.operator("facerecon.set_expression", text="Neutral").neutral = True
-        _sliders(self.layout, stored.expression_keys(context.object))
+        if Job.running:
+            _progress(layout)
+        else:
+            layout.operator("facerecon.capture", icon="FILE_MOVIE")
+        if rig := stored.rig_of(head):
+            layout.prop(rig, f'["{stored.LOOK_AT}"]', text="Eyes Follow Target")
+        else:
+            layout.operator("facerecon.add_rig", icon="ARMATURE_DATA")
+        keys = stored.expression_keys(head)
+        for title, stems in _EXPRESSION_GROUPS.items():
+            _sliders(layout, [key for key in keys if key.name.startswith(stems)], title)
+        if body := _folded(layout, "Extras"):
+            body.operator("facerecon.add_visemes")
+            body.operator("facerecon.separate_parts")
 
 
-CLASSES = (FACERECON_PT_photo, FACERECON_PT_fit, FACERECON_PT_identity, FACERECON_PT_expression)
+class FACERECON_PT_skin(HeadPanel, bpy.types.Panel):
+    bl_label = "Skin"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, settings_of(context)
+        if stored.part_of(head := stored.active_head(context), "hair"):
+            layout.prop(head, "facerecon_hair")
+        layout.prop(settings, "delight")
+        layout.prop(settings, "texture_size")
+        row = layout.row(align=True)
+        row.operator("facerecon.mark_skin", text="Paint Keep").keep = True
+        row.operator("facerecon.mark_skin", text="Paint Refill").keep = False
+        layout.operator("facerecon.update_skin", icon="FILE_REFRESH")
+
+
+class FACERECON_PT_export(HeadPanel, bpy.types.Panel):
+    bl_label = "Export"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, settings_of(context)
+        row = layout.row(align=True)
+        row.operator("facerecon.add_studio", text="Portrait", icon="CAMERA_DATA")
+        row.operator("facerecon.add_studio", text="Turntable", icon="FILE_REFRESH").turntable = True
+        layout.separator()
+        layout.prop(settings, "export_format")
+        layout.prop(settings, "export_detail")
+        if settings.export_format not in ("obj", "stl"):
+            layout.prop(settings, "export_rig")
+        row = layout.row(align=True)
+        row.operator("facerecon.export", icon="EXPORT")
+        row.operator("facerecon.save_textures", text="Textures")
+
+
+CLASSES = (
+    FACERECON_PT_photo,
+    FACERECON_PT_identity,
+    FACERECON_PT_expression,
+    FACERECON_PT_skin,
+    FACERECON_PT_export,
+)

@@ -11,7 +11,7 @@ from mathutils import Vector
 
 from ..core.errors import FaceReconError
 from . import stored
-from .boundary import HeadOperator, Status, reporting
+from .boundary import SliderOperator, Status, reporting
 from .cameras import matched_view
 
 TOOL = "facerecon.pins"
@@ -32,7 +32,7 @@ def _photo_frame(context: bpy.types.Context) -> tuple[Vector, float] | None:
     ]
     if None in corners:
         return None
-    width, height = stored.view_of(context.object, view)["camera"]["size_px"]
+    width, height = stored.view_of(stored.active_head(context), view)["camera"]["size_px"]
     zoom = max(max(axis) - min(axis) for axis in zip(*corners, strict=True)) / max(width, height)
     return sum(corners, Vector((0, 0))) / 4 + Vector((1 - width, height - 1)) * zoom / 2, zoom
 
@@ -42,7 +42,7 @@ def _to_photo(frame: tuple[Vector, float], event: bpy.types.Event) -> tuple[floa
     return (event.mouse_region_x - origin.x) / zoom, (origin.y - event.mouse_region_y) / zoom
 
 
-class _PinOperator(HeadOperator):
+class _PinOperator(SliderOperator):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         if not super().poll(context):
@@ -54,7 +54,7 @@ class _PinOperator(HeadOperator):
         """Open the head's fit, and return the index of the pin within `radius` of a photo's pixel."""
         from .live_fit import LiveFit
 
-        self._live, self._view = LiveFit(context.object), matched_view(context)
+        self._live, self._view = LiveFit(stored.active_head(context)), matched_view(context)
         pins = self._live.pinning.pins
         near = {i: math.dist(pin.pixel, pixel) for i, pin in enumerate(pins) if pin.view == self._view}
         return min((i for i in near if near[i] <= radius), key=near.__getitem__, default=None)
@@ -171,7 +171,7 @@ def _draw() -> None:
     from gpu_extras.presets import draw_circle_2d
 
     origin, zoom = frame
-    for pin in stored.pins_of(context.object, matched_view(context)):
+    for pin in stored.pins_of(stored.active_head(context), matched_view(context)):
         place = origin + Vector((pin["pixel"][0], -pin["pixel"][1])) * zoom
         for radius, colour in ((6, (0, 0, 0, 1)), *((r, (1, 0.55, 0.1, 1)) for r in (5, 4, 1))):
             draw_circle_2d(place, colour, radius * context.preferences.system.ui_scale, segments=20)

@@ -1,6 +1,8 @@
 """What a head keeps in the .blend file: shape keys by name, and its result record on the mesh."""
 
 import json
+import zlib
+from array import array
 from functools import lru_cache
 from typing import Any
 
@@ -8,11 +10,16 @@ import bpy
 
 from ..core.errors import FaceReconError
 from ..core.files.versions import RECORD_VERSION
+from ..core.shape_names import ARKIT, FEATURES, GAZE, VISEMES
 
 RECORD = "facerecon"
-DETAIL = "Photo detail"
+PART = "facerecon_part"  # on an object that belongs to a head: which part it is
+LOOK_AT = "look_at"  # on the rig
+DETAIL, LOADED, LIKENESS, SYMMETRY, BLEND = "Photo detail", "Loaded detail", "Likeness", "Symmetry", "Blend"
 _IDENTITY = "Identity "
+_OTHER_SLIDERS = {DETAIL, LOADED, LIKENESS, SYMMETRY, BLEND}.union(*FEATURES.values())
 _SIGMAS = 4  # the sliders' range, unless the fit lies beyond it
+_REFITTED = "facerecon_refitted"  # on the mesh: a checksum of the sliders that its expressions fit
 
 
 def identity_key_name(index: int) -> str:
@@ -23,8 +30,31 @@ def is_head(obj: bpy.types.Object | None) -> bool:
     return bool(obj and obj.type == "MESH" and obj.data.get(RECORD) and obj.data.shape_keys)
 
 
+def head_of(obj: bpy.types.Object | None) -> bpy.types.Object | None:
+    """The head that an object is, or is the hair, eyes, teeth or rig of."""
+    family = [obj.parent, *obj.children] if obj and obj.get(PART) else [obj]
+    return next(filter(is_head, family), None)
+
+
 def active_head(context: bpy.types.Context) -> bpy.types.Object | None:
-    return context.object if is_head(context.object) else None
+    return head_of(context.object)
+
+
+def followers(head: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj for obj in head.children if obj.get(PART) and obj.type == "MESH" and obj.data.shape_keys]
+
+
+def part_of(head: bpy.types.Object, part: str) -> bpy.types.Object | None:
+    return next((child for child in followers(head) if child[PART] == part), None)
+
+
+def rig_of(head: bpy.types.Object) -> bpy.types.Object | None:
+    return head.parent if head.parent and head.parent.get(PART) == "rig" else None
+
+
+def by_uid(uid: int) -> bpy.types.Object | None:
+    """An object that a job started with; undo and deletion make a reference to it unsafe."""
+    return next((obj for obj in bpy.data.objects if obj.session_uid == uid), None)
 
 
 _parse = lru_cache(maxsize=8)(json.loads)  # the panel reads the record at every redraw
@@ -58,9 +88,35 @@ def identity_keys(head: bpy.types.Object) -> list[bpy.types.ShapeKey]:
     return [key for key in head.data.shape_keys.key_blocks if key.name.startswith(_IDENTITY)]
 
 
+def sliders(head: bpy.types.Object) -> list[bpy.types.ShapeKey]:
+    """All the keys that make up the neutral head."""
+    keys = head.data.shape_keys.key_blocks
+    return [key for key in keys if key.name.startswith(_IDENTITY) or key.name in _OTHER_SLIDERS]
+
+
+def slider_values(head: bpy.types.Object) -> dict[str, float]:
+    """Of those that act."""
+    return {key.name: key.value for key in sliders(head) if key.value and not key.mute}
+
+
 def expression_keys(head: bpy.types.Object) -> list[bpy.types.ShapeKey]:
-    names = record_of(head)["views"][0]["expression"]
-    return [key for key in head.data.shape_keys.key_blocks if key.name in names]
+    return [key for key in head.data.shape_keys.key_blocks if key.name in ARKIT or key.name in VISEMES]
+
+
+def _signature(head: bpy.types.Object) -> str:
+    points = head.data.shape_keys.reference_key.points
+    points.foreach_get("co", sculpted := array("f", bytes(12 * len(points))))
+    return f"{zlib.crc32(repr(slider_values(head)).encode(), zlib.crc32(sculpted)):08x}"
+
+
+def note_fitted(head: bpy.types.Object) -> None:
+    head.data[_REFITTED] = _signature(head)
+
+
+def needs_refit(head: bpy.types.Object) -> bool:
+    """A head from before there were adapted expressions is left as it is."""
+    noted = head.data.get(_REFITTED)
+    return bool(noted and not head.data.library and noted != _signature(head))
 
 
 def set_identity(head: bpy.types.Object, values: list[float]) -> None:
@@ -75,11 +131,19 @@ def set_identity(head: bpy.types.Object, values: list[float]) -> None:
 
 
 def reset_identity(head: bpy.types.Object) -> None:
+    for key in sliders(head):
+        key.value = float(key.name == DETAIL)
     set_identity(head, record_of(head)["identity"])
-    if detail := head.data.shape_keys.key_blocks.get(DETAIL):
-        detail.value = 1
 
 
 def set_expression(head: bpy.types.Object, values: dict[str, float]) -> None:
     for key in expression_keys(head):
         key.value = values.get(key.name, 0.0)
+    if any(values.get(name) for name in GAZE):
+        set_look_at(head, False)
+
+
+def set_look_at(head: bpy.types.Object, follows_target: bool) -> None:
+    if rig := rig_of(head):
+        rig[LOOK_AT] = follows_target
+        rig.update_tag()

@@ -28,7 +28,7 @@ def _step_aside(context: bpy.types.Context, head: bpy.types.Object) -> None:
     half = _HALF_SIZE * head.scale.x
     boxes = []
     for other in context.visible_objects:
-        if other.type == "MESH" and other != head:
+        if other.type == "MESH" and head not in (other, other.parent):
             axes = list(
                 zip(
                     *(other.matrix_world @ Vector(corner) for corner in other.bound_box),

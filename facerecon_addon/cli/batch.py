@@ -16,7 +16,7 @@ from tqdm import tqdm
 from ..core import assets
 from ..core.errors import FaceReconError
 from ..core.photo_files import SUFFIXES
-from ..core.settings import Settings
+from ..core.settings import ExportOptions, Settings
 from .make import make_head
 
 Outcome = tuple[bool, tuple[str, ...]]  # whether a head was made, and what to tell the user
@@ -27,9 +27,10 @@ class Task:
     photos: list[Path]
     target: Path
     settings: Settings
+    options: ExportOptions
 
 
-def plan(folder: Path, out: Path, suffix: str, settings: Settings) -> list[Task]:
+def plan(folder: Path, out: Path, suffix: str, settings: Settings, options: ExportOptions) -> list[Task]:
     """Heads are named by the photo's stem or the subfolder, and by more where those collide."""
     if out.resolve() == folder.resolve():
         raise FaceReconError(f"The heads need a folder of their own, not {folder} itself.")
@@ -52,7 +53,7 @@ def plan(folder: Path, out: Path, suffix: str, settings: Settings) -> list[Task]
             while stem.casefold() in taken:
                 stem += "_"
             taken.add(stem.casefold())
-        tasks.append(Task(sources[path], out / f"{stem}{suffix}", settings))
+        tasks.append(Task(sources[path], out / f"{stem}{suffix}", settings, options))
     return tasks
 
 
@@ -96,6 +97,6 @@ def use_one_core() -> None:
 
 def _attempt(task: Task) -> Outcome:
     try:
-        return True, make_head(task.photos, task.target, task.settings)
+        return True, make_head(task.photos, task.target, task.settings, task.options)
     except FaceReconError as error:
         return False, (str(error),)

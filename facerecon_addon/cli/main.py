@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NoReturn, TextIO, get_args
 
 from ..core.errors import FaceReconError
-from ..core.settings import TEXTURE_SIZES, Method, Settings
+from ..core.settings import TEXTURE_SIZES, Detail, Engine, ExportOptions, Method, Settings
 from .terminal import quiet
 
-FORMATS = ("blend", "glb", "fbx", "usdz", "obj")
+FORMATS = ("blend", "glb", "fbx", "usdz", "obj", "stl")
 _INTERRUPTED = 130
 
 
@@ -41,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     one.add_argument("photos", nargs="*", type=Path, metavar="PHOTO")
     one.add_argument("--sample", action="store_true", help="use the sample portrait")
     one.add_argument("-o", "--output", type=_output, required=True, help=f"OUT.{{{','.join(FORMATS)}}}")
+    one.add_argument("--animate", type=Path, metavar="FILE", help="a video, or Live Link Face's CSV")
     one.set_defaults(run=_reconstruct)
 
     many = commands.add_parser("batch", help="one head for each photo in a folder, and for each subfolder")
@@ -59,12 +60,39 @@ def _parser() -> argparse.ArgumentParser:
             help="the skin texture's width in pixels; default: %(default)s",
         )
         command.add_argument(
+            "--delight",
+            type=float,
+            default=Settings.delight,
+            help="how much of the photo's light is taken out of the skin, 0 to 1; default: %(default)s",
+        )
+        command.add_argument(
             "--method",
             choices=get_args(Method),
             default=Settings.method,
             help="how the shape is fitted; the others are for comparison; default: %(default)s",
         )
+        command.add_argument(
+            "--detail",
+            choices=get_args(Detail),
+            default=ExportOptions.detail,
+            help="all triangles, about 10,000, or about 3,000; default: %(default)s",
+        )
+        command.add_argument(
+            "--engine",
+            choices=get_args(Engine),
+            default=ExportOptions.engine,
+            help="for FBX; default: %(default)s",
+        )
+        command.add_argument("--no-rig", dest="rig", action="store_false", help="leave out the bones")
+        command.add_argument("--visemes", action="store_true", help="add the 15 mouth shapes of speech")
+        command.add_argument("--separate", action="store_true", help="eyes and teeth as objects of their own")
     return parser
+
+
+def _options(args: argparse.Namespace, suffix: str) -> ExportOptions:
+    if suffix == ".blend" and args.detail != "full":
+        raise FaceReconError("A .blend file has the full head; --detail is for the other formats.")
+    return ExportOptions(args.detail, args.engine, args.rig, args.visemes, args.separate)
 
 
 def _reconstruct(args: argparse.Namespace, settings: Settings, terminal: TextIO) -> int:
@@ -73,7 +101,15 @@ def _reconstruct(args: argparse.Namespace, settings: Settings, terminal: TextIO)
     from ..core.assets import asset_path
     from .make import make_head
 
-    for sentence in make_head(args.photos or [asset_path("sample")], args.output, settings):
+    suffix, take = args.output.suffix.lower(), None
+    options = _options(args, suffix)
+    if args.animate:
+        if suffix in (".obj", ".stl"):
+            raise FaceReconError(f"A {suffix} file cannot hold an animation.")
+        from ..core.capture.read import read_take
+
+        take = read_take(args.animate)
+    for sentence in make_head(args.photos or [asset_path("sample")], args.output, settings, options, take):
         print(f"facerecon: {sentence}", file=terminal)
     return 0
 
@@ -81,7 +117,9 @@ def _reconstruct(args: argparse.Namespace, settings: Settings, terminal: TextIO)
 def _batch(args: argparse.Namespace, settings: Settings, terminal: TextIO) -> int:
     from . import batch
 
-    tasks = batch.plan(args.folder, args.output, f".{args.format}", settings)
+    tasks = batch.plan(
+        args.folder, args.output, suffix := f".{args.format}", settings, _options(args, suffix)
+    )
     failures = batch.run(tasks, args.jobs, terminal)
     if len(tasks) > failures:
         print(f"Made {len(tasks) - failures} of {len(tasks)} heads in {args.output}.", file=terminal)
@@ -92,7 +130,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     try:
         with quiet() as terminal:
-            return args.run(args, Settings(args.texture_size, args.method), terminal)
+            return args.run(args, Settings(args.texture_size, args.method, args.delight), terminal)
     except FaceReconError as error:
         print("facerecon:", *str(error).splitlines(), file=sys.stderr)
         return 1

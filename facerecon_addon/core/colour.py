@@ -5,6 +5,12 @@ import numpy as np
 from .arrays import Floats, Pixels
 
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
+CHROMA = np.array([[1, -1, 0], [0.5, 0.5, -1]], np.float32)  # redness and yellowness
+
+
+def grey(colours: Floats) -> Floats:
+    """Colours (..., 3) without their hue."""
+    return np.repeat((colours @ LUMINANCE)[..., None], 3, axis=-1)
 
 
 def to_linear(encoded: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from .arrays import Floats
 from .assets import asset_path
 from .errors import FaceReconError
 from .fitting.photos import fit_photos
@@ -46,7 +47,7 @@ def reconstruct(
     progress(0, "Loading the model")
     model = default_model()
     fitted = fit_photos(model, paths, settings.method, _part(progress, 0.05, 0.55))
-    textures = paint(model, fitted.fit, fitted.portraits, settings.texture_size, _part(progress, 0.55, 1))
+    textures = paint(model, fitted.fit, fitted.portraits, settings, _part(progress, 0.55, 1))
     progress(1, "Building the head")
     return Reconstruction(model, fitted.fit, textures, fitted.photos, fitted.left_out)
 
@@ -58,8 +59,14 @@ def blank_head(path: Path, settings: Settings) -> Reconstruction:
     return Reconstruction(model, fit, paint_average(model, settings.texture_size), (path,))
 
 
-def repaint(paths: Sequence[Path], fit: Fit, settings: Settings, progress: Progress = _silent) -> Textures:
-    """New textures for a fit that has changed."""
+def repaint(
+    paths: Sequence[Path],
+    fit: Fit,
+    settings: Settings,
+    progress: Progress = _silent,
+    marks: Floats | None = None,
+) -> Textures:
+    """New textures for a fit that has changed. `marks` (S,) run from -1 to refill to 1 to keep."""
     portraits = []
     for index, (path, view) in enumerate(zip(paths, fit.views, strict=True)):
         progress(0.3 * index / len(paths), "Reading the photo")
@@ -67,4 +74,4 @@ def repaint(paths: Sequence[Path], fit: Fit, settings: Settings, progress: Progr
         if photo.size_px != view.camera.size_px:
             raise FaceReconError(f"{photo.name} has been resized or turned since the head was made.")
         portraits.append(cut_portrait(photo.pixels, view.camera))
-    return paint(default_model(), fit, portraits, settings.texture_size, _part(progress, 0.3, 1))
+    return paint(default_model(), fit, portraits, settings, _part(progress, 0.3, 1), marks)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .arrays import Floats, Pixels
 from .fitting.solver import Fit
+from .hair.mesh import Hair
 from .model.morphable import MorphableModel
 
 
@@ -14,6 +15,7 @@ class Textures:
     skin: Pixels  # (N, N, 3)
     parts: Pixels  # (M, M, 4): eyes, gums, teeth and lashes
     vertex_colours: Floats  # (V, 3), sRGB in 0..1
+    hair: Hair | None = None
 
 
 @dataclass(frozen=True)

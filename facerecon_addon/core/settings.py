@@ -18,9 +18,31 @@ Progress = Callable[[float, str], None]
 class Settings:
     texture_size: int = 2048  # the width and height of the skin's texture
     method: Method = "calibrated"
+    delight: float = 1.0  # how much of the photo's light is taken out of the skin, 0..1
 
     def __post_init__(self) -> None:
         if self.texture_size not in TEXTURE_SIZES:
             raise FaceReconError(f"The texture's size must be one of {TEXTURE_SIZES}.")
+        if not 0 <= self.delight <= 1:
+            raise FaceReconError("The share of light to take out must be from 0 to 1.")
         if self.method not in get_args(Method):
             raise FaceReconError(f"The method must be one of {get_args(Method)}.")
+
+
+Detail = Literal["full", "medium", "low"]
+Engine = Literal["unity", "unreal"]
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    detail: Detail = "full"
+    engine: Engine = "unity"  # for FBX
+    rig: bool = True
+    # For a head that is made for the export; one in a scene goes out as it is.
+    visemes: bool = False
+    separate: bool = False  # eyes and teeth
+
+    def __post_init__(self) -> None:
+        for value, kind in ((self.detail, Detail), (self.engine, Engine)):
+            if value not in get_args(kind):
+                raise FaceReconError(f"{value} is not one of {get_args(kind)}.")

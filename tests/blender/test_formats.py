@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scene import evaluated, upright
 
-from facerecon_addon.blender.export import write_with_blender
+from facerecon_addon.blender.export.command import write_with_blender
 from facerecon_addon.core.files.obj import write_obj
 
 IMPORTERS = {

@@ -3,9 +3,18 @@
 import argparse
 from pathlib import Path
 
-from . import london, scans, sheet, speed, yaw, zoom
+from . import lights, london, scans, sheet, skin, speed, yaw, zoom
 
-PARTS = {"london": london, "yaw": yaw, "zoom": zoom, "scans": scans, "sheet": sheet, "speed": speed}
+PARTS = {
+    "london": london,
+    "yaw": yaw,
+    "zoom": zoom,
+    "scans": scans,
+    "skin": skin,
+    "lights": lights,
+    "sheet": sheet,
+    "speed": speed,
+}
 
 
 def main() -> None:

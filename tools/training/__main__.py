@@ -11,7 +11,7 @@ from facerecon_addon.core.texture.albedo import AlbedoModel
 from facerecon_addon.core.texture.paint import MIDDLE_TONE
 from facerecon_addon.core.trained import load_trained, save_trained
 
-from . import calibrate, descriptions, glances, renders, skin, wardrobe
+from . import calibrate, descriptions, glances, levels, renders, skin, wardrobe
 from .workshop import FOLDER
 
 
@@ -41,12 +41,20 @@ def _second_renders() -> None:
     descriptions.main()
 
 
+def _occluders() -> None:
+    from . import occluders  # only this step needs torch
+
+    occluders.main()
+
+
 STEPS: dict[str, Callable[[], None]] = {
+    "occluders": _occluders,
     "landmarks": _landmarks,
     "first-renders": _first_renders,
     "second-renders": _second_renders,
     "estimator": calibrate.main,
     "skin": skin.main,
+    "levels": levels.main,
 }
 
 

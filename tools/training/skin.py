@@ -12,9 +12,9 @@ from facerecon_addon.core.pipeline import default_model
 from facerecon_addon.core.settings import Method
 from facerecon_addon.core.texture.albedo import AlbedoModel
 from facerecon_addon.core.texture.canvas import SIZE, Canvas, canvas_of
+from facerecon_addon.core.texture.completion import merge
 from facerecon_addon.core.texture.poisson import poisson_blend
 from facerecon_addon.core.texture.project import project
-from facerecon_addon.core.texture.skin import merge
 from facerecon_addon.core.texture.sparse_coding import Dictionary
 from facerecon_addon.core.texture.symmetry import face_rows
 from facerecon_addon.core.texture.visible import find_visible_skin
@@ -27,7 +27,6 @@ PATCHES, ATOMS = 28, 16
 CODED_VERTICES, ANCHORS = 80, 32
 PEOPLE_PER_ATOM = 5  # so that no atom is one person's skin
 MODES = 24
-EAR_TINT = (0.98, 0.91, 0.9)
 _CONGRESS_EVERY = 4  # few enough that the sharper London photos still count
 
 Skin = tuple[Floats, Floats]  # colour over the tone, and the trust in it, in texels
@@ -52,8 +51,7 @@ def mean_skin(canvas: Canvas, skins: list[Skin]) -> AlbedoModel:
         face += face[:, ::-1].copy()
     mean = total / np.maximum(weight, 1e-6)[..., None]
     trust = smoothstep(0.15, 0.6, weight / len(skins)) * (1 - canvas.zone("may_be_hair"))
-    plain = 1 + canvas.ears[:, None] * (np.array(EAR_TINT) - 1)
-    plain = poisson_blend(canvas, np.ones_like(plain), plain, np.full(len(plain), 0.2), 1)
+    plain = np.ones_like(canvas.vertices)
     vertices = poisson_blend(canvas, plain, *canvas.atlas.to_vertices(mean, trust), 0.015).astype(np.float32)
     texels = canvas.atlas.to_texels(vertices)
     texels += (mean - texels) * (trust * canvas.atlas.inside)[..., None]

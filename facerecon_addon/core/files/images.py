@@ -5,9 +5,9 @@ import cv2
 from ..arrays import Pixels
 
 
-def jpeg(pixels: Pixels) -> bytes:
+def jpeg(pixels: Pixels, quality: int = 95) -> bytes:
     """JPEG without chroma subsampling: a fifth of PNG's time and size, with no visible loss."""
-    options = [cv2.IMWRITE_JPEG_QUALITY, 95]
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality]
     options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
     return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 

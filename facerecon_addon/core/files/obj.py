@@ -7,28 +7,49 @@ from pathlib import Path
 
 import numpy as np
 
-from ..materials import MATERIALS, SLOT_OF_PART, Material
+from ..arrays import Floats, Ints
+from ..hair.mesh import Hair
+from ..materials import HAIR, MATERIALS, SLOT_OF_PART, Material
 from ..model.morphable import MorphableModel
 from ..result import Reconstruction
 from .atomic import staged
-from .images import jpeg, png
 from .record import write_record
+from .textures import SUFFIXES, texture_files
+
+_VERTEX, _UV = "v %.6f %.6f %.6f\n", "vt %.6f %.6f\n"
+_MAPS = {"roughness": "map_Pr", "normal": "map_Bump"}  # as Blender writes and reads them
 
 
 def write_obj(head: Reconstruction, target: Path) -> None:
-    stem = _one_word(target.stem)
-    textures = {"skin": f"{stem}_skin.jpg", "parts": f"{stem}_parts.png"}
-    library = "".join(_material(material, textures) for material in MATERIALS)
-    vertices = _lines("v %.6f %.6f %.6f\n", head.neutral)
+    stem = one_word(target.stem)
+    files, hair = texture_files(head.model, head.textures), head.textures.hair
+    names = {role: f"{stem}_{role}{SUFFIXES[role]}" for role in files}
+    library = "".join(_material(material, names) for material in MATERIALS + (HAIR,) * bool(hair))
+    topology, uv_count = _topology(head.model)
+    text = f"mtllib {stem}.mtl\no {stem}\n{_lines(_VERTEX, head.neutral)}{topology}"
+    if hair:
+        text += f"o {stem}_hair\n{_hair(hair, len(head.neutral), uv_count)}"
     with staged(target) as path:
-        path.write_bytes(f"mtllib {stem}.mtl\no {stem}\n{vertices}{_topology(head.model)}".encode())
+        path.write_bytes(text.encode())
         path.with_name(f"{stem}.mtl").write_bytes(library.encode())
-        path.with_name(textures["skin"]).write_bytes(jpeg(head.textures.skin))
-        path.with_name(textures["parts"]).write_bytes(png(head.textures.parts))
-        write_record(head, path.with_suffix(".json"), textures["skin"])
+        for role, content in files.items():
+            path.with_name(names[role]).write_bytes(content)
+        write_record(head, path.with_suffix(".json"), names["skin"])
 
 
-def _one_word(name: str) -> str:
+def _hair(hair: Hair, vertices_before: int, uvs_before: int) -> str:
+    uvs, uv_index = _unique_uvs(hair.uvs.reshape(-1, 2))
+    corners = np.dstack([hair.quads + vertices_before, uv_index.reshape(-1, 4) + uvs_before]) + 1
+    faces = _lines("f %d/%d %d/%d %d/%d %d/%d\n", corners)
+    return f"{_lines(_VERTEX, hair.vertices)}{_lines(_UV, uvs)}s 1\nusemtl {HAIR.name}\n{faces}"
+
+
+def _unique_uvs(corner_uvs: Floats) -> tuple[Floats, Ints]:
+    uvs, index = np.unique(corner_uvs @ [1, 1j], return_inverse=True)
+    return np.column_stack([uvs.real, uvs.imag]), index
+
+
+def one_word(name: str) -> str:
     """A name that OBJ and MTL read as one file name. Different names stay different."""
     word = re.sub(r"[^\w.-]|^-", "_", name)
     return word if word == name else f"{word}_{zlib.crc32(ascii(name).encode()):08x}"
@@ -39,8 +60,9 @@ def _lines(template: str, rows: np.ndarray) -> str:
 
 
 @cache
-def _topology(model: MorphableModel) -> str:
-    uvs, uv_index = np.unique(model.corner_uvs @ [1, 1j], return_inverse=True)
+def _topology(model: MorphableModel) -> tuple[str, int]:
+    """The UVs and polygons, and how many UVs there are."""
+    uvs, uv_index = _unique_uvs(model.corner_uvs)
     corners = _lines("%d/%d\n", np.column_stack([model.corner_vertices, uv_index]) + 1).split()
     lines, current = ["s 1"], None
     polygons = (model.polygon_starts, model.polygon_sizes, model.polygon_parts)
@@ -49,7 +71,7 @@ def _topology(model: MorphableModel) -> str:
             current = SLOT_OF_PART[part]
             lines.append(f"usemtl {_name(MATERIALS[current])}")
         lines.append("f " + " ".join(corners[start : start + size]))
-    return _lines("vt %.6f %.6f\n", np.column_stack([uvs.real, uvs.imag])) + "\n".join(lines) + "\n"
+    return _lines(_UV, uvs) + "\n".join(lines) + "\n", len(uvs)
 
 
 def _name(material: Material) -> str:
@@ -59,13 +81,13 @@ def _name(material: Material) -> str:
 def _material(material: Material, textures: dict[str, str]) -> str:
     lines = [
         f"newmtl {_name(material)}",
-        "Kd 1 1 1" if material.texture else "Kd 0 0 0",
+        "Kd 1 1 1" if material.maps else "Kd 0 0 0",
         "Ks" + f" {material.specular}" * 3,
         f"Ns {1000 * (1 - material.roughness) ** 2:.0f}",
         f"d {material.opacity}",
         "illum 2",
     ]
-    if material.texture:
-        maps = ("map_Kd", "map_d") if material.cut_out else ("map_Kd",)
-        lines += [f"{name} {textures[material.texture]}" for name in maps]
+    lines += [f"{_MAPS.get(role, 'map_Kd')} {textures[role]}" for role in material.maps]
+    if material.cut_out:
+        lines.append(f"map_d {textures[material.maps[0]]}")
     return "\n".join(lines) + "\n\n"

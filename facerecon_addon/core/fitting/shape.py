@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..model.morphable import MorphableModel
+from ..rigging.contacts import sealed_lips
 from .detail import detail_basis
 from .sighting import Sighting
 from .silhouette import outline_evidence
@@ -51,11 +52,13 @@ def refine(
     for reach in freedom.reaches:
         fit = solve(identities(model), evidence(fit, reach), fit, (prior, priors), 2)
     basis = detail_basis(model)
-    shapes = Shapes(model.shape(fit.identity), basis.at, model.expressions)
+    base = model.shape(fit.identity)
+    seal = sealed_lips(model, base)
+    shapes = Shapes(base + seal, basis.at, model.expressions)
     precision = basis.precision(freedom.segments, freedom.bumps)
     none = Prior(np.zeros(len(precision)), precision)
     detail = Fit(none.mean, fit.views)
     for reach in freedom.detail_reaches:
         detail = solve(shapes, evidence(fit, reach), detail, (none, priors), 2)
-        fit = Fit(fit.identity, detail.views, basis.offsets(detail.identity))
+        fit = Fit(fit.identity, detail.views, seal + basis.offsets(detail.identity))
     return fit

@@ -1,4 +1,4 @@
-"""Estimates the light on a face, by comparing the photo with average skin."""
+"""Estimates the light on a face, by comparing the photo with the albedo model."""
 
 from dataclasses import dataclass
 
@@ -9,10 +9,11 @@ from ..colour import LUMINANCE
 from .canvas import Canvas
 
 _ROBUST_SCALE = 0.12  # in log sRGB; beards, brows and glasses lie beyond it
-_WELL_LIT = 0.6  # the quantile of the face's shading that counts as the skin's own tone
-_MAX_SHADING = (-1.1, 0.35)
-_LIFTED_AT_MOST = 0.04
-_EVENED = 0.6  # how much of a broad light or dark area is removed where both sides show it
+# Skin has its own tone at the first quantile of the face's shading or, in uneven light, near the second.
+_WELL_LIT, _EVEN_SPREAD = (0.6, 0.93), 0.07
+_MAX_SHADING = (-1.5, 0.5)
+# Of a broad difference from average skin that both sides show: the share that is believed, and at most.
+_OWN_SHARE, _OWN_BRIGHTNESS, _OWN_HUE = 0.55, 0.05, 0.025
 
 
 @dataclass(frozen=True)
@@ -43,25 +44,28 @@ def estimate_light(canvas: Canvas, ratio: Floats, trust: Floats, normals: Floats
         solution = np.linalg.solve(weighted @ basis + stiffness, weighted @ brightness)
         robust = weight / (1 + ((brightness - basis @ solution) / _ROBUST_SCALE) ** 2)
     shading = light @ solution[: light.shape[1]]
-    shading = shading[:, None] - weighted_quantile(shading[:, None], weight, _WELL_LIT)
+    middle, top = (weighted_quantile(shading[:, None], weight, share) for share in _WELL_LIT)
+    shading = shading[:, None] - np.maximum(middle, top - _EVEN_SPREAD)
     log_tone = weighted_quantile(ratio - shading, robust * (1 - 0.8 * canvas.beard))
     return Light(np.exp(log_tone).astype(np.float32), shading.clip(*_MAX_SHADING))
 
 
-def with_soft_shadows(canvas: Canvas, light: Light, ratio: Floats, trust: Floats) -> Light:
-    """Add what normals cannot explain: broad shadows, such as the chin's on the neck.
+def with_shadows(canvas: Canvas, light: Light, ratio: Floats, trust: Floats, beard: Floats) -> Light:
+    """Add what normals cannot explain: cast shadows, sheen and coloured light.
 
-    Skin is symmetric, so a difference between the sides is light. What both share may be a beard.
+    Skin is symmetric, so a difference between the sides is light. Of what both sides share, a beard,
+    the features and a little of the rest are the person's own.
     """
     rest = ratio - light.shading - np.log(light.tone)
-    trust = trust / (1 + (rest @ LUMINANCE / (3 * _ROBUST_SCALE)) ** 2)
-    own = canvas.smooth(rest, trust)
     both = trust + trust[canvas.mirror]
-    weighted = rest * trust[:, None]
-    shared = canvas.smooth((weighted + weighted[canvas.mirror]) / (both[:, None] + 1e-9), both)
-    evened = np.maximum(_EVENED * (1 - 0.7 * canvas.beard), canvas.neck * (1 - 0.5 * canvas.beard))
-    shading = light.shading + own - shared + evened[:, None] * (shared @ LUMINANCE)[:, None]
-    # No shadow is lifted past the skin's tone: a normal that is a little off would paint a pale band.
-    excess = ((ratio - shading - np.log(light.tone)) @ LUMINANCE - _LIFTED_AT_MOST).clip(0)
-    shading += np.minimum(excess * (trust > 0), (-shading @ LUMINANCE).clip(0))[:, None]
+    shared = (rest * trust[:, None] + (rest * trust[:, None])[canvas.mirror]) / (both[:, None] + 1e-9)
+    lopsided = canvas.smooth(rest - shared, trust, fine=True)
+    # The first round follows the broad change; the second a shadow's edge.
+    plain = both * (1 - 0.98 * np.maximum(canvas.drawn, beard))
+    broad = canvas.smooth(shared, plain)
+    broad += canvas.smooth(shared - broad, plain, fine=True) * (1 - np.maximum(canvas.drawn, beard))[:, None]
+    brightness = (broad @ LUMINANCE)[:, None]
+    own = _OWN_BRIGHTNESS * np.tanh(_OWN_SHARE * brightness / _OWN_BRIGHTNESS)
+    own = own + _OWN_HUE * np.tanh(_OWN_SHARE * (broad - brightness) / _OWN_HUE)
+    shading = light.shading + lopsided + broad - own * (1 - 0.7 * canvas.neck)[:, None]
     return Light(light.tone, shading.clip(*_MAX_SHADING))

@@ -1,6 +1,7 @@
 """All of a head's textures, from its photos."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,42 +9,82 @@ import numpy as np
 from ..arrays import Floats, Pixels
 from ..colour import to_pixels
 from ..fitting.solver import Fit
+from ..hair.mesh import make_hair
 from ..landmarks.portrait import Portrait
 from ..linear import one_thread_pool
 from ..model.morphable import MorphableModel, Part
 from ..result import Textures
-from ..settings import Progress
+from ..settings import Progress, Settings
 from ..trained import load_trained
 from .albedo import AlbedoModel
 from .canvas import SIZE, canvas_of
+from .completion import complete_skin
 from .eyes import BROWN, iris_colour
 from .parts import colours_at_vertices, line_sockets, paint_parts
 from .project import project
-from .skin import paint_skin
+from .scalp import find_scalp
+from .skin import paint_skin, with_grain
 from .sparse_coding import Dictionary
-from .visible import find_visible_skin
+from .visible import UNGUIDED, Guidance, VisibleSkin, find_visible_skin
 
 MIDDLE_TONE = np.array([0.76, 0.6, 0.52])  # sRGB
+_MOTTLE = 0.025
 
 
-@one_thread_pool()
-def paint(
-    model: MorphableModel, fit: Fit, portraits: Sequence[Portrait], size: int, progress: Progress
-) -> Textures:
+def see(
+    model: MorphableModel,
+    fit: Fit,
+    portraits: Sequence[Portrait],
+    progress: Progress,
+    guidance: Guidance = UNGUIDED,
+) -> list[VisibleSkin]:
+    """The skin that each photo shows."""
     canvas, views = canvas_of(model), []
     albedo, dictionary = load_trained(AlbedoModel), load_trained(Dictionary)
     for index, portrait in enumerate(portraits):
         progress(0.5 * index / len(portraits), "Taking skin from the photo")
         projection = project(canvas, portrait, fit, index)
-        views.append(find_visible_skin(canvas, projection, albedo))
+        views.append(find_visible_skin(canvas, projection, albedo, dictionary, guidance))
+    return views
+
+
+@one_thread_pool()
+def paint(
+    model: MorphableModel,
+    fit: Fit,
+    portraits: Sequence[Portrait],
+    settings: Settings,
+    progress: Progress,
+    marks: Floats | None = None,
+) -> Textures:
+    """`marks` (S,) run from -1, where the skin is refilled, to 1, where the photo is kept."""
+    canvas, size = canvas_of(model), settings.texture_size
+    albedo, dictionary = load_trained(AlbedoModel), load_trained(Dictionary)
+    views = see(model, fit, portraits, progress, Guidance(settings.delight, marks))
     progress(0.5, "Completing the skin")
-    return _textures(model, paint_skin(canvas, views, albedo, dictionary, size), iris_colour(model, views))
+    scalp = find_scalp(canvas, views)
+    skin = paint_skin(canvas, views, complete_skin(canvas, views, albedo, dictionary), scalp, size)
+    progress(0.8, "Growing the hair")
+    hair = make_hair(canvas, fit.neutral(model), views, scalp, max(size // 2, 512))
+    return replace(_textures(model, skin, iris_colour(model, views)), hair=hair)
 
 
 def paint_average(model: MorphableModel, size: int) -> Textures:
     """Textures without a photo."""
     skin = to_pixels(load_trained(AlbedoModel).texels * MIDDLE_TONE)
     return _textures(model, cv2.resize(skin, (size, size)), BROWN)
+
+
+def paint_random(
+    model: MorphableModel, random: np.random.Generator, tone: Floats, hair: Floats, iris: Floats, size: int
+) -> Textures:
+    """A skin drawn from the albedo model, under cropped hair. The colours are sRGB."""
+    canvas, albedo = canvas_of(model), load_trained(AlbedoModel)
+    own = albedo.at_vertices(random.standard_normal(len(albedo.modes))) / albedo.vertices
+    fill, scalp = canvas.atlas.to_texels(own * tone) * albedo.texels, canvas.zone("scalp")
+    fill += (hair - fill) * scalp[..., None]
+    skin = with_grain(canvas, fill, np.ones_like(scalp), np.full(len(own), _MOTTLE), scalp, size)
+    return _textures(model, skin, iris)
 
 
 def _textures(model: MorphableModel, skin: Pixels, iris: Floats) -> Textures:

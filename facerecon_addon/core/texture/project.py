@@ -6,13 +6,17 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, Pixels, smoothstep, unit
+from ..camera import Camera
 from ..fitting.solver import Fit
+from ..landmarks import occluders
 from ..landmarks.portrait import FIELD, SIZE, Portrait
 from ..model.render import draw
 from ..model.surface import vertex_areas, vertex_normals
 from ..raster import Raster
 from .canvas import Canvas
+from .screening import screen
 
+_SIDE_ON = 0.4  # the cosine of the turn
 # Metres.
 _DEPTH_TOLERANCE = 0.003
 _DEPTH_STEP = 0.012  # between neighbouring pixels, where one part hides another
@@ -35,11 +39,27 @@ class Projection:
     hair: Floats  # the chance that the photo shows hair there
     normals: Floats  # (S, 3), as posed
     raster: Raster  # of the small portrait
+    camera: Camera
+    covered: Floats  # 1 under glasses, hands, hats and stray hair
+    hat: bool
+    monochrome: bool
+    masks: Floats  # in the small portrait: hair, person, and what the photo shows of the head at all
 
-    def sample(self, size: int) -> Pixels:
-        """The photo in an atlas of size² texels."""
-        places = self.texel_places * len(self.portrait.sharp) - 0.5
-        return _remap(self.portrait.sharp, cv2.resize(places, (size, size)), cv2.INTER_LINEAR)
+    def sample(self, rows: slice, size: tuple[int, ...]) -> Pixels:
+        """The photo in these rows of the canvas, at a width and height in texels."""
+        places = self.texel_places[rows] * len(self.portrait.sharp) - 0.5
+        return _remap(self.portrait.sharp, cv2.resize(places, size), cv2.INTER_LINEAR)
+
+    def to_portrait(self, points: Floats) -> Floats:
+        """Points (..., 3) as x and y in the small portrait, and depth."""
+        projected = self.camera.project(points.reshape(-1, 3))
+        projected[:, :2] = self.portrait.from_photo(projected[:, :2])
+        return projected.reshape(points.shape).astype(np.float32)
+
+    def lookup(self, image: Floats, points: Floats) -> Floats:
+        """An image like the small portrait, where it shows points (..., N, 3)."""
+        places = self.to_portrait(points)[..., :2].reshape(-1, points.shape[-2], 2)
+        return _remap(image, places).reshape(points.shape[:-1] + image.shape[2:])
 
 
 def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Projection:
@@ -49,6 +69,9 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
     projected = camera.project(vertices)
     framed = portrait.inside_frame(projected[:, :2])
     projected[:, :2] = portrait.from_photo(projected[:, :2])
+    centre = portrait.from_photo(camera.project(occluders.CENTRE[None])[0, :2])
+    screened = screen(portrait, centre, side_on=unit(camera.position)[2] < _SIDE_ON)
+    portrait = screened.portrait
     raster = draw(model, projected, (SIZE, SIZE))
     skin = slice(model.skin_count)
     normals = vertex_normals(vertices[skin], model.skin_triangles)
@@ -59,8 +82,8 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
     moved = np.linalg.norm(model.expression_offsets(view.expression)[skin], axis=1)
     creased = (
         smoothstep(0.002, 0.005, moved)
-        * (1 - canvas.drawn)
-        * smoothstep(0.016, 0.024, np.abs(canvas.vertices[:, 0]))
+        * (canvas.vertices[:, 1] < 0.025)
+        * smoothstep(0.017, 0.024, np.abs(canvas.vertices[:, 0]))
     )
     fields = np.column_stack([projected[skin], facing, usable, creased])
     x, y, depth, facing, usable, creased = cv2.split(canvas.atlas.to_texels(fields))
@@ -85,7 +108,22 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
         hair=_remap(portrait.hair, pixels),
         normals=normals,
         raster=raster,
+        camera=camera,
+        covered=_remap(screened.covered, pixels),
+        hat=screened.hat,
+        monochrome=screened.monochrome,
+        masks=cv2.merge(
+            [portrait.hair, portrait.person, _framed(portrait) * (1 - screened.covered * screened.hat)]
+        ),
     )
+
+
+def _framed(portrait: Portrait) -> Floats:
+    """1 in the pixels of the small portrait that lie well inside the photo."""
+    width, height = portrait.photo_size
+    corners = portrait.from_photo(np.array([[0, 0], [width, 0], [width, height], [0, height]]))
+    inside = cv2.fillConvexPoly(np.zeros((SIZE, SIZE), np.float32), corners.astype(np.int32), [1])
+    return cv2.erode(inside, np.ones((11, 11), np.uint8), borderValue=0)
 
 
 def _inner_weight(raster: Raster, skin_triangles: int, nose_row: float) -> Floats:

@@ -7,52 +7,83 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, smoothstep
-from ..colour import LUMINANCE
+from ..colour import LUMINANCE, grey
 from ..landmarks.portrait import FIELD, SIZE
 from .canvas import Canvas
 from .visible import VisibleSkin
 
 _MIN_HAIR_PIXELS = 150
 _EDGE = np.ones((3, 3), np.uint8)  # the mask's rim is mixed with the background
+_SMOOTH, _SKIN_HUE = 0.04, 0.14  # in log colour
+_UNDER_A_HAT = np.array([0.24, 0.18, 0.14], np.float32)
 
 
 @dataclass(frozen=True)
 class Scalp:
     cover: Floats  # in texels, 0 for bare skin to 1 for hair
     colour: Floats  # (3,), sRGB
+    shown: bool  # whether any photo shows hair
+    photo_colours: dict[int, Floats]  # the hair's colour in each photo, by the id of its view
+
+    def gain(self, view: VisibleSkin) -> Floats:
+        """What (3,) brings the hair in this photo to the common colour."""
+        return (self.colour + 0.03) / (self.photo_colours.get(id(view), self.colour) + 0.03)
 
 
 def find_scalp(canvas: Canvas, views: Sequence[VisibleSkin]) -> Scalp:
-    pixels = np.vstack([_hair_pixels(view) for view in views])
-    if len(pixels) < _MIN_HAIR_PIXELS:
-        return Scalp(np.zeros_like(views[0].sharp), views[0].tone)
-    # Gaps between strands are darker than the hair, and its sheen is lighter.
-    ranked = pixels[np.argsort(pixels @ LUMINANCE)]
-    colour = ranked[len(ranked) * 35 // 100 : len(ranked) * 80 // 100].mean(axis=0) / 255
+    seen = [(view, pixels) for view in views if len(pixels := _hair_pixels(view)) >= _MIN_HAIR_PIXELS]
+    if not seen:
+        hat = all(view.projection.hat for view in views)
+        return Scalp(canvas.zone("scalp") * np.float32(hat), _UNDER_A_HAT, False, {})
+    colours = {id(view): _typical(pixels) for view, pixels in seen}
+    balanced = [_without_cast(colours[id(view)], view) for view, _ in seen]
+    colour = np.average(balanced, axis=0, weights=[len(pixels) for _, pixels in seen])
 
     hair = sum(view.projection.clear * smoothstep(0.3, 0.7, view.projection.hair) for view in views)
     skin = sum(view.is_skin * smoothstep(0.1, 0.4, view.projection.facing) for view in views)
     # The crown is bald if what shows of it is skin; the sides and the back then still have hair.
-    bald = np.mean([_baldness(view, canvas.vertices) for view in views])
+    bald = smoothstep(0.35, 0.65, float(np.mean([_baldness(view, canvas.vertices) for view in views])))
     expected = canvas.atlas.to_texels(canvas.scalp * (1 - bald * canvas.crown))
     # Near the ears the fit is too rough for bare skin to be believed.
     skin = skin * (1 - canvas.atlas.to_texels(canvas.scalp * smoothstep(0.045, 0.02, canvas.vertices[:, 2])))
-    hair, skin = (cv2.GaussianBlur(seen, (0, 0), 5) for seen in (hair, skin))
-    cover = (hair * canvas.zone("may_be_hair") + 0.15 * expected) / (hair + skin + 0.15)
-    return Scalp(cover, colour.astype(np.float32))
+    hair = hair * canvas.atlas.to_texels(canvas.may_be_hair * (1 - bald * canvas.crown))
+    hair, skin = (cv2.GaussianBlur(each, (0, 0), 5) for each in (hair, skin))
+    return Scalp((hair + 0.15 * expected) / (hair + skin + 0.15), colour.astype(np.float32), True, colours)
+
+
+def _typical(pixels: Floats) -> Floats:
+    """Gaps between strands are darker than the hair, and its sheen is lighter."""
+    ranked = pixels[np.argsort(pixels @ LUMINANCE)]
+    return ranked[len(ranked) * 25 // 100 : len(ranked) * 70 // 100].mean(axis=0) / 255
+
+
+def _without_cast(colour: Floats, view: VisibleSkin) -> Floats:
+    if view.projection.monochrome:  # dark hair is likelier brown than grey
+        return colour + (0.55 - colour).clip(0) * colour * [0.35, -0.05, -0.45]
+    colour = colour * (view.tone / view.photo_tone) ** 0.7
+    # Pale hair takes a little blue or green from the wall or the sky; dyed hair has far more.
+    blue = float(np.diff(colour).max())
+    return colour + (grey(colour) - colour) * smoothstep(-0.01, 0.01, blue) * smoothstep(
+        0.16, 0.1, np.ptp(colour)
+    )
 
 
 def _baldness(view: VisibleSkin, skull: Floats) -> float:
     """1 where little hair shows above the brow, and nothing else, such as a hat, stands on the skull."""
-    portrait = view.projection.portrait
-    places = view.projection.places[: len(skull)][skull[:, 1] > 0.09] * SIZE
+    projection = view.projection
+    places = projection.places[: len(skull)][skull[:, 1] > 0.09] * SIZE
     (x, top), brow = places[places[:, 1].argmin()], places[:, 1].max()
-    strip = slice(max(round(brow), 0)), slice(max(round(x) - 20, 0), max(round(x) + 20, 1))
+    strip = slice(max(round(brow), 1)), slice(left := min(max(round(x) - 20, 0), SIZE - 40), left + 40)
+    # The segmenter takes some bald crowns for hair, but those are smooth and have the skin's hue.
+    colour = np.log(projection.portrait.small[strip].astype(np.float32) / 255 / view.photo_tone + 0.03)
+    rough = cv2.medianBlur(np.abs(cv2.Laplacian(colour[..., 1], -1)), 5) > _SMOOTH
+    unlike_skin = rough | (np.ptp(colour, axis=2) > _SKIN_HUE) | (colour[..., 1] < -0.5)
     hair, person = (
-        float((mask[strip] > 0.5).sum()) / 40 * FIELD / SIZE for mask in (portrait.hair, portrait.person)
+        float((mask > 0.5).sum()) / 40 * FIELD / SIZE
+        for mask in (projection.portrait.hair[strip] * unlike_skin, projection.portrait.person[strip])
     )
     skull_shows = smoothstep(0.025, 0.015, abs(person - (brow - top) * FIELD / SIZE))
-    return float(smoothstep(0.013, 0.008, hair) * skull_shows)
+    return float(smoothstep(0.013, 0.008, hair) * skull_shows * (not projection.hat))
 
 
 def _hair_pixels(view: VisibleSkin) -> Floats:
@@ -60,4 +91,4 @@ def _hair_pixels(view: VisibleSkin) -> Floats:
     portrait = view.projection.portrait
     rows = slice(len(portrait.small) * 6 // 10)
     mask = cv2.erode(portrait.hair[rows] * smoothstep(0.3, 0.8, portrait.person[rows]), _EDGE)
-    return portrait.small[rows][mask > max(0.5, 0.85 * mask.max())].astype(np.float32)
+    return portrait.small[rows][mask > max(0.5, 0.7 * mask.max())].astype(np.float32)

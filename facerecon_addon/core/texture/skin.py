@@ -1,69 +1,45 @@
-"""The skin's texture: the photos where they show it, completed everywhere else."""
+"""The skin's texture at full size: the photos where they show it, and the completion with pores elsewhere."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Pixels, smoothstep
-from ..colour import to_pixels
+from ..arrays import Floats, Pixels, smoothstep, weighted_quantile
+from ..colour import LUMINANCE, to_pixels
 from . import grain
-from .albedo import AlbedoModel
 from .canvas import Canvas
-from .poisson import poisson_blend
-from .scalp import Scalp, find_scalp
-from .sparse_coding import Dictionary, complete
+from .completion import view_weights
+from .scalp import Scalp
 from .symmetry import mirror_gaps
-from .visible import VisibleSkin, faded
+from .visible import VisibleSkin
 
-_REACH = 0.02  # metres over which the visible skin's colour fades into the completion's
-_GAIN_ONE = 64  # a gain of 1, in 8 bits
-
-
-def view_weights(views: Sequence[VisibleSkin], trusts: Sequence[Floats]) -> list[Floats]:
-    """Each view's share of a texel: by trust and, steeply, by viewing angle (Paysan et al., 2.3)."""
-    weights = [trust * view.projection.facing**8 + 1e-20 for view, trust in zip(views, trusts, strict=True)]
-    total = sum(weights)
-    return [weight / total for weight in weights]
+_MAX_GAIN = 4.0
+_GRAIN_GAIN, _GRAIN_RANGE = 2.45, (0.016, 0.045)  # from a photo's grain to the mottle's deviation
+_STUBBLE, _STRANDS = 0.13, 0.11  # deviations, at most
+_HARSH = 0.035  # a photo's grain beyond this is its noise or its contrast
 
 
-def merge(views: Sequence[VisibleSkin]) -> tuple[Floats, Floats]:
-    """The views' colour over the skin's tone, and the trust in it, in texels."""
-    trusts = [view.trust for view in views]
-    shares = view_weights(views, trusts)
-    relative = sum(share[..., None] * view.relative for share, view in zip(shares, views, strict=True))
-    return np.asarray(relative), np.max(trusts, axis=0)
+def common_tone(views: Sequence[VisibleSkin]) -> Floats:
+    weights = [0.01 if view.projection.monochrome else 1 for view in views]
+    return np.average([view.tone for view in views], axis=0, weights=weights).astype(np.float32)
 
 
-def paint_skin(
-    canvas: Canvas,
-    views: Sequence[VisibleSkin],
-    average: AlbedoModel,
-    dictionary: Dictionary,
-    size: int,
-) -> Pixels:
-    """The skin's atlas (size, size, 3)."""
-    colourfulness = max(view.colourfulness for view in views)
-    tone = np.average([v.tone for v in views], axis=0, weights=[v.colourfulness + 0.01 for v in views])
-    known, trust = canvas.atlas.to_vertices(*merge(views))
-    guide = faded(complete(dictionary, known, trust), colourfulness)
-    blended = np.exp(poisson_blend(canvas, np.log(guide), np.log(known + 1e-2), trust**2, _REACH))
-    # The average skin adds what lies between the vertices, such as the edge of the lips.
-    fill = canvas.atlas.to_texels(tone * blended / faded(average.vertices, colourfulness))
-    fill *= faded(average.texels, colourfulness)
-
-    scalp = find_scalp(canvas, views)
-    texture = _synthesise(canvas, fill, scalp, size)
-    taken = [_taken(canvas, view) for view in views]
+def paint_skin(canvas: Canvas, views: Sequence[VisibleSkin], fill: Floats, scalp: Scalp, size: int) -> Pixels:
+    """The skin's atlas (size, size, 3). `fill` is the whole skin's colour over its tone, in texels."""
+    tone = common_tone(views)
+    taken = [_taken(canvas, view, scalp) for view in views]
     opacity = np.max(taken, axis=0)
-    laid = 1 - opacity
+    fill = fill * tone
+    fill += (scalp.colour - fill) * scalp.cover[..., None]
+    usual = np.clip(_GRAIN_GAIN * np.median([_usual_grain(canvas, view) for view in views]), *_GRAIN_RANGE)
+    stubble = np.max([view.beard * np.minimum(_GRAIN_GAIN * view.grain, _STUBBLE) for view in views], axis=0)
+    texture = with_grain(canvas, fill, 1 - opacity, np.maximum(stubble, usual), scalp.cover, size)
     for view, share in zip(views, view_weights(views, taken), strict=True):
         # Hair keeps the light that it was photographed in.
-        gain = tone / view.tone * (1 + (view.gain - 1) * (1 - scalp.cover[..., None]))
-        gain = _enlarge(to_pixels(gain * (_GAIN_ONE / 255)), size)
-        photo = cv2.multiply(view.projection.sample(size), gain, scale=1 / _GAIN_ONE)
-        laid = laid + share * opacity
-        texture = _mix(texture, photo, _enlarge(share * opacity / np.maximum(laid, 1e-6), size))
+        gain = view.gain * (tone / view.photo_tone)
+        gain += (scalp.gain(view) - gain) * scalp.cover[..., None]
+        _add_photo(texture, view, gain * (share * opacity)[..., None])
     quality = [
         each * smoothstep(0.2, 0.75, view.projection.facing) for each, view in zip(taken, views, strict=True)
     ]
@@ -71,31 +47,48 @@ def paint_skin(
     return texture
 
 
-def _taken(canvas: Canvas, view: VisibleSkin) -> Floats:
+def _usual_grain(canvas: Canvas, view: VisibleSkin) -> float:
+    plain = canvas.areas * canvas.face * (1 - canvas.drawn) * (1 - view.beard)
+    return float(weighted_quantile(view.grain[:, None], plain)[0])
+
+
+def _taken(canvas: Canvas, view: VisibleSkin, scalp: Scalp) -> Floats:
     """Where a photo is used as it is: on its skin, and on its hair up to the scalp's edge."""
     projection = view.projection
-    hair = cv2.GaussianBlur(smoothstep(0.02, 0.2, projection.hair), (0, 0), 2)
-    hair *= projection.clear * canvas.zone("may_be_hair") * smoothstep(0.3, 0.6, projection.facing)
-    return np.minimum(view.trust + hair, 1)
+    hair = cv2.GaussianBlur(smoothstep(0.02, 0.2, projection.hair), (0, 0), 2) * (1 - projection.covered)
+    hair *= projection.clear * canvas.zone("may_be_hair") * smoothstep(0.4, 0.7, projection.facing)
+    skin = view.trust * min(_HARSH / (_usual_grain(canvas, view) + 1e-6), 1)
+    return np.minimum(skin + hair * scalp.shown, 1)
 
 
-def _synthesise(canvas: Canvas, fill: Floats, scalp: Scalp, size: int) -> Pixels:
-    """The completed skin with pores, under the scalp's hair."""
-    pores = cv2.cvtColor(grain.pores(size), cv2.COLOR_GRAY2RGB)
-    skin = cv2.multiply(_enlarge(to_pixels(fill), size), pores, scale=1 / 128)
-    strands = grain.strands(canvas, size)
-    levels = np.arange(256, dtype=np.float32) / 128
-    hair = cv2.LUT(cv2.cvtColor(strands, cv2.COLOR_GRAY2RGB), to_pixels(levels[None, :, None] * scalp.colour))
-    # At the hairline the darker strands come first.
-    cover = cv2.addWeighted(_enlarge(to_pixels(scalp.cover), size), 1.6, strands, -1.6, 128, dtype=cv2.CV_8U)
-    cover = cv2.min(cover, _enlarge(to_pixels(3 * scalp.cover), size))
-    cover = cv2.max(cover, _enlarge(to_pixels(3 * scalp.cover - 2), size))
-    return _mix(skin, hair, cover * np.float32(1 / 255))
+def with_grain(
+    canvas: Canvas, fill: Floats, opacity: Floats, mottle: Floats, hair: Floats, size: int
+) -> Pixels:
+    """The fill times its opacity, with strands on its hair and a mottle of this deviation (S,) elsewhere."""
+    mottle = canvas.atlas.to_texels(mottle) * (1 - hair)
+    # At the hairline, strands alternate with skin.
+    strands = _STRANDS * hair + hair * (1 - hair) * (1.1 - fill @ LUMINANCE) * 0.6
+    factor = np.full((size, size), 128, np.int16)
+    for noise, deviation in ((grain.pores(canvas, size)[0], mottle), (grain.strands(canvas, size), strands)):
+        signed = cv2.subtract(noise, 128, dtype=cv2.CV_16S)
+        strength = _enlarge(np.rint(deviation * 1024).astype(np.int16), size)
+        factor += cv2.multiply(signed, strength, scale=128 / 1024 / grain.SIGMA)
+    gray = cv2.cvtColor(cv2.add(factor, 0, dtype=cv2.CV_8U), cv2.COLOR_GRAY2RGB)
+    return cv2.multiply(_enlarge(to_pixels(fill * opacity[..., None]), size), gray, dst=gray, scale=1 / 128)
+
+
+def _add_photo(texture: Pixels, view: VisibleSkin, gain: Floats) -> None:
+    """Add the photo, times a gain in the canvas's texels, in the rows where that is not zero."""
+    most = min(float(gain.max()), _MAX_GAIN) + 1e-6
+    levels = to_pixels(gain / most)
+    used = np.flatnonzero(levels.reshape(len(levels), -1).any(axis=1))
+    if len(used):
+        rows, step = slice(max(used[0] - 1, 0), used[-1] + 2), len(texture) // len(levels)
+        band = texture[rows.start * step : rows.stop * step]
+        photo = view.projection.sample(rows, band.shape[1::-1])
+        cv2.multiply(photo, cv2.resize(levels[rows], band.shape[1::-1]), dst=photo, scale=most / 255)
+        cv2.add(band, photo, dst=band)
 
 
 def _enlarge(image: np.ndarray, size: int) -> np.ndarray:
     return cv2.resize(image, (size, size))
-
-
-def _mix(under: Pixels, over: Pixels, opacity: Floats) -> Pixels:
-    return cv2.blendLinear(under, over, 1 - opacity, opacity)

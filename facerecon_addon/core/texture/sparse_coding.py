@@ -39,7 +39,7 @@ def sparse_code(atoms: Floats, signals: Floats, solver: Solver) -> tuple[Floats,
     """
     batch, rows, count = atoms.shape
     transposed = np.ascontiguousarray(atoms.transpose(0, 2, 1))
-    gram = transposed @ atoms
+    values, vectors = np.linalg.eigh(transposed @ atoms)
     eta = np.zeros((batch, count + 2 * rows, 1), atoms.dtype)
     multiplier = np.zeros_like(eta)
     mu = solver.penalty
@@ -48,7 +48,7 @@ def sparse_code(atoms: Floats, signals: Floats, solver: Solver) -> tuple[Floats,
         tau = eta - multiplier / mu
         weights, plus, minus = np.split(tau, [count, count + rows], axis=1)
         error = signals - atoms @ weights - plus + minus
-        inner = np.linalg.solve(gram + (2 + mu) * np.eye(count, dtype=atoms.dtype), transposed @ error)
+        inner = vectors @ (vectors.transpose(0, 2, 1) @ (transposed @ error) / (values[..., None] + 2 + mu))
         error = (error - atoms @ inner) / (2 + mu)
         tau += np.concatenate([inner, error, -error], axis=1)
 

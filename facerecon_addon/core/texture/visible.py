@@ -5,17 +5,31 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Floats, smoothstep
-from ..colour import LUMINANCE
+from ..arrays import Floats, smoothstep, weighted_quantile
+from ..colour import CHROMA, LUMINANCE, grey
 from .albedo import AlbedoModel
 from .canvas import Canvas
-from .lighting import estimate_light, with_soft_shadows
+from .lighting import estimate_light, with_shadows
+from .outliers import skin_like
 from .project import Projection
+from .sparse_coding import Dictionary, complete
+from .tone import natural_tone
 
 _BLACK = 0.02  # added before a logarithm, so that noise in the shadows stays small
-_FACING = (0.2, 0.5)  # the cosines between which a texel comes to be trusted
-_DEEP_SHADOW = (-1.1, -0.75)  # log shading; lifting it would show only noise
-_CHROMA = np.array([[1, -1, 0], [0.5, 0.5, -1]], np.float32)
+_FACING = (0.22, 0.55)  # the cosines between which a texel comes to be trusted
+_DEEP_SHADOW = (-1.2, -0.75)  # log shading; lifting it would show only noise
+_SHEEN, _FOLD = 0.025, -0.04  # log brightness beyond which skin counts as shiny, or as folded
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What the artist asks of the skin."""
+
+    delight: float = 1.0  # how much of the light is taken out
+    marks: Floats | None = None  # (S,), from -1 to refill to 1 to keep
+
+
+UNGUIDED = Guidance()
 
 
 @dataclass(frozen=True)
@@ -23,11 +37,13 @@ class VisibleSkin:
     """Images are in the canvas's texels."""
 
     projection: Projection
-    tone: Floats  # (3,), sRGB
-    gain: Floats  # times the photo's colour gives the skin's own
+    photo_tone: Floats  # (3,), sRGB
+    tone: Floats  # the same without the light's colour
+    gain: Floats  # times the photo's colour, over the photo's tone, gives the skin's colour over its own
     is_skin: Floats  # 0..1, at any viewing angle
     sharp: Floats  # 0..1, by viewing angle
-    colourfulness: float  # 0 for a greyscale or toned photo, 1 for a colour one
+    beard: Floats  # (S,), 0..1
+    grain: Floats  # (S,), the strength of the photo's fine detail, in log brightness
 
     @property
     def trust(self) -> Floats:
@@ -36,74 +52,85 @@ class VisibleSkin:
     @property
     def relative(self) -> Floats:
         """The skin's colour over its tone."""
-        return self.projection.colour * self.gain / self.tone
+        return self.projection.colour * self.gain / self.photo_tone
 
 
-def find_visible_skin(canvas: Canvas, projection: Projection, albedo: AlbedoModel) -> VisibleSkin:
-    atlas = canvas.atlas
-    sharp = smoothstep(*_FACING, projection.facing) * (1 - canvas.zone("ears")) * (1 - _creases(projection))
-    hair = smoothstep(0.15, 0.5, projection.hair) * (1 - canvas.zone("beard") * canvas.zone("features"))
-    bare = projection.clear * (1 - hair) * (1 - canvas.zone("collar"))
-    colourfulness = _colourfulness(projection.colour, bare * canvas.zone("features") > 0.5)
-    ratio = np.log((projection.colour + _BLACK) / faded(albedo.texels, colourfulness))
+def find_visible_skin(
+    canvas: Canvas,
+    projection: Projection,
+    albedo: AlbedoModel,
+    dictionary: Dictionary | None = None,
+    guidance: Guidance = UNGUIDED,
+) -> VisibleSkin:
+    """With a dictionary, what is not skin is what its sparse code leaves to the trivial templates."""
+    atlas, monochrome = canvas.atlas, projection.monochrome
+    sharp = smoothstep(*_FACING, projection.facing) * (1 - canvas.zone("ears"))
+    hair = smoothstep(0.15, 0.5, projection.hair) * (1 - canvas.zone("never_hair"))
+    bare = projection.clear * (1 - hair) * (1 - canvas.zone("collar")) * (1 - projection.covered)
+    marks = 0.0 if guidance.marks is None else atlas.to_texels(guidance.marks)
+    bare = bare * (1 + np.minimum(marks, 0, dtype=np.float32))
+    average = grey(albedo.texels) if monochrome else albedo.texels
+    ratio = cv2.log((projection.colour + _BLACK) / average)
+    brightness = cv2.transform(ratio, LUMINANCE[None])
+    detail = np.abs(brightness - cv2.GaussianBlur(brightness, (0, 0), 2.5)).clip(max=0.15)
 
-    vertex_ratio, trust = atlas.to_vertices(ratio, bare * sharp)
-    light = estimate_light(canvas, vertex_ratio, trust, projection.normals, albedo.modes)
-    is_skin = bare * _skin_like(canvas, ratio - atlas.to_texels(light.shading + np.log(light.tone)), bare)
-    light = with_soft_shadows(canvas, light, *atlas.to_vertices(ratio, is_skin * sharp))
-    sharp = sharp * atlas.to_texels(smoothstep(*_DEEP_SHADOW, light.shading @ LUMINANCE))
-    tone = np.maximum(light.tone - _BLACK, _BLACK)
-    gain = atlas.to_texels(np.exp(-light.shading))
-    return VisibleSkin(projection, tone, gain, is_skin, sharp, colourfulness)
+    seen, trust = atlas.to_vertices(np.dstack([ratio, detail, projection.creased]), bare * sharp)
+    light = estimate_light(canvas, seen[:, :3], trust, projection.normals, albedo.modes)
+    expected = light.shading + np.log(light.tone)
+    grain = canvas.smooth(seen[:, 3:4], trust * (1 - 0.99 * canvas.drawn))[:, 0]
+    beard = _beard(canvas, seen[:, :3] - expected, seen[:, 3], trust * (1 - 0.97 * seen[:, 4]) ** 2)
+    if dictionary and not monochrome:
+        coded = complete(dictionary, albedo.vertices * np.exp(seen[:, :3] - expected), trust)
+        expected += np.log(coded / albedo.vertices)
+    whiskers = atlas.to_texels(beard)
+    is_skin = bare * skin_like(canvas, ratio - atlas.to_texels(expected), bare, whiskers)
+    light = with_shadows(canvas, light, *atlas.to_vertices(ratio, is_skin * sharp), beard)
+    sharp = sharp * atlas.to_texels(smoothstep(*_DEEP_SHADOW, light.shading @ LUMINANCE * guidance.delight))
 
-
-def _creases(projection: Projection) -> Floats:
-    """1 on the thin dark lines of a smile, which the neutral head does not have."""
-    brightness = cv2.GaussianBlur(projection.colour @ LUMINANCE + _BLACK, (0, 0), 1)
-    depth = 1 - brightness / cv2.morphologyEx(brightness, cv2.MORPH_CLOSE, np.ones((13, 13), np.uint8))
-    lines = cv2.dilate(smoothstep(0.08, 0.18, depth) * projection.creased, np.ones((5, 5), np.uint8))
-    return 0.9 * cv2.GaussianBlur(lines, (0, 0), 2)
-
-
-def faded(colours: Floats, colourfulness: float) -> Floats:
-    """Colours (..., 3) moved towards grey."""
-    if colourfulness == 1:
-        return colours
-    grey = (colours @ LUMINANCE)[..., None]
-    return grey + colourfulness * (colours - grey)
-
-
-def _colourfulness(colour: Floats, face: np.ndarray) -> float:
-    """By how much the face's hue varies apart from its brightness; in a toned print it does not."""
-    samples = colour[face][::7]
-    if len(samples) < 10:
-        return 1.0
-    basis = np.vander(samples @ LUMINANCE, 3)
-    redness = samples @ _CHROMA[0]
-    spread = np.std(redness - basis @ np.linalg.lstsq(basis, redness, rcond=None)[0])
-    return float(smoothstep(0.003, 0.008, spread))
-
-
-def _skin_like(canvas: Canvas, deviation: Floats, bare: Floats) -> Floats:
-    """1 where the log deviation from the expected skin is small enough for that part of the head.
-
-    The features and a beard may have any colour; a collar or a hat, further out, may not.
-    """
-    brightness, redness, yellowness = cv2.split(
-        cv2.transform(cv2.blur(deviation, (3, 3)), np.vstack([LUMINANCE, _CHROMA]))
+    shading = atlas.to_texels(light.shading)
+    glare = _sheen_and_folds(canvas, projection, ratio - shading - np.log(light.tone), average)
+    keep = np.maximum(marks, 0, dtype=np.float32)
+    shading += glare * ((1 - whiskers) * (1 - keep))[..., None]
+    lit = light.tone * average
+    gain = np.maximum(lit - _BLACK, _BLACK) / np.maximum(
+        lit * cv2.exp(shading * guidance.delight) - _BLACK, _BLACK
     )
-    beard = canvas.zone("beard") * (1 - canvas.zone("neck"))
-    # Shadows on skin are more saturated than lit skin.
-    shadow = np.minimum(brightness, 0).clip(-0.6)
-    hue = np.hypot(redness + 0.15 * shadow, yellowness + 0.15 * shadow)
-    slack = 1 + 0.8 * canvas.zone("face") + 1.5 * beard
-    odd = np.maximum(hue / 0.13, np.maximum(brightness / 0.3, -brightness / 0.6)) / slack
-    odd = cv2.dilate(smoothstep(0.8, 1.2, odd) * (bare > 0.05), np.ones((7, 7), np.uint8))
-    odd = cv2.GaussianBlur(odd, (0, 0), 2.5) * (1 - canvas.zone("features"))
-    teeth = (
-        smoothstep(-0.12, -0.2, redness)
-        * smoothstep(0.0, 0.15, brightness)
-        * canvas.zone("lips")
-        * (bare > 0)
+    photo_tone = np.maximum(light.tone - _BLACK, _BLACK)
+    tone = natural_tone(photo_tone, monochrome)
+    if monochrome:  # the skin takes the average's hues, and a beard stays grey
+        tint = albedo.texels / average
+        gain *= tint + (grey(tone) / tone - tint) * (0.75 * whiskers)[..., None]
+    else:
+        tone = photo_tone * (tone / photo_tone) ** guidance.delight
+    keep = keep * projection.clear
+    return VisibleSkin(
+        projection, photo_tone, tone, gain, np.maximum(is_skin, keep), np.maximum(sharp, keep), beard, grain
     )
-    return 1 - np.maximum(odd, cv2.blur(cv2.dilate(teeth, np.ones((3, 3), np.uint8)), (3, 3)))
+
+
+def _beard(canvas: Canvas, rest: Floats, detail: Floats, trust: Floats) -> Floats:
+    """1 where there are whiskers, seen or not: they are rough or grey, and a shadow is neither."""
+    elsewhere = trust * canvas.areas * canvas.face * (1 - canvas.beard) * (1 - canvas.drawn)
+    trust = trust * canvas.whiskers * canvas.face**2  # on the neck, folds and collars would pass for them
+    # A mean of logarithms, in which a few lines count for little.
+    rest, grain = np.split(canvas.smooth(np.column_stack([rest, np.log(detail + 0.004)]), trust), [3], axis=1)
+    roughness = np.exp(grain[:, 0]) / (weighted_quantile(detail[:, None], elsewhere + 1e-15) + 0.006)
+    greyness = -rest @ CHROMA[0] - 0.25 * np.minimum(rest @ LUMINANCE, 0)
+    chance = smoothstep(1.7, 2.3, roughness * (1 + smoothstep(0.02, 0.1, greyness)))
+    chance = canvas.smooth(chance[:, None], trust, fine=True)[:, 0]
+    seen = canvas.smooth(trust[:, None], np.ones_like(trust))[:, 0] + 1e-6
+    chance = (chance * seen + (chance * seen)[canvas.mirror]) / (seen + seen[canvas.mirror])
+    return smoothstep(0.1, 0.8, chance) * canvas.whiskers
+
+
+def _sheen_and_folds(canvas: Canvas, projection: Projection, rest: Floats, average: Floats) -> Floats:
+    """The log factor of highlights, and of the folds and contact shadows that a neutral head has not."""
+    rest = cv2.GaussianBlur(rest, (0, 0), 1.3)
+    brightness = cv2.transform(rest, LUMINANCE[None])
+    # Skin where the average has a brow or a lip is not shiny.
+    excess = brightness + np.minimum(cv2.log(cv2.transform(average, LUMINANCE[None])), 0) - _SHEEN
+    sheen = 0.85 * excess.clip(0) * (1 - 0.6 * canvas.zone("brows"))
+    doubtful = np.maximum(canvas.zone("neck"), smoothstep(0.7, 0.5, projection.facing))
+    doubtful = np.maximum(doubtful * (1 - canvas.zone("drawn")), projection.creased)
+    folds = 0.85 * (_FOLD - brightness).clip(0) * doubtful
+    return rest * ((sheen + folds) / (np.abs(brightness) + 1e-6))[..., None]

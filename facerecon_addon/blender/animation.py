@@ -1,0 +1,59 @@
+"""Keyframes in bulk."""
+
+import bpy
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from ..core.arrays import Floats
+from ..core.capture.take import Take
+from ..core.shape_names import ARKIT
+from . import stored
+
+_LINEAR = 1
+_TURN_SHARES = {"neck_01": 0.35, "head": 0.65}
+
+
+def set_curve(
+    owner: bpy.types.ID, path: str, frames: Floats, values: Floats, index: int = 0
+) -> bpy.types.FCurve:
+    """Replace a property's keyframes."""
+    data = owner.animation_data_create()
+    if not data.action:
+        data.action = bpy.data.actions.new(owner.name)
+    if bpy.app.version >= (4, 4):
+        curve = data.action.fcurve_ensure_for_datablock(owner, path, index=index)
+    else:
+        curve = data.action.fcurves.find(path, index=index) or data.action.fcurves.new(path, index=index)
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(frames))
+    curve.keyframe_points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    curve.keyframe_points.foreach_set("interpolation", [_LINEAR] * len(frames))
+    curve.update()
+    return curve
+
+
+def play_take(scene: bpy.types.Scene, head: bpy.types.Object, take: Take, name: str) -> None:
+    """Keyframe a take from the scene's first frame, at its rate. An earlier action stays in the file."""
+    take = take.at_rate(scene.render.fps / scene.render.fps_base)
+    frames, keys, rig = (
+        scene.frame_start + np.arange(len(take.seconds)),
+        head.data.shape_keys,
+        stored.rig_of(head),
+    )
+    for owner in filter(None, (keys, rig)):
+        data = owner.animation_data_create()
+        if old := data.action:
+            old.use_fake_user = True
+        data.action = old.copy() if old else bpy.data.actions.new(name)
+        data.action.name, data.action.use_fake_user = name, False
+    for shape, values in zip(ARKIT, take.shapes.T, strict=True):
+        if key := keys.key_blocks.get(shape):
+            set_curve(keys, key.path_from_id("value"), frames, values)
+    stored.set_look_at(head, False)
+    for bone, share in _TURN_SHARES.items():
+        if rig and (pose := rig.pose.bones.get(bone)):
+            pose.rotation_mode = "QUATERNION"
+            quaternions = Rotation.from_rotvec(share * take.turns).as_quat(scalar_first=True)
+            for index, values in enumerate(quaternions.T):
+                set_curve(rig, pose.path_from_id("rotation_quaternion"), frames, values, index)
+    scene.frame_end = max(scene.frame_end, int(frames[-1]))

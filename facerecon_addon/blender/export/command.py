@@ -1,0 +1,59 @@
+"""A reconstruction to a file, for the command. It replaces the open scene."""
+
+from pathlib import Path
+
+import bpy
+
+from ...core.capture.take import Take
+from ...core.errors import FaceReconError
+from ...core.files.atomic import staged
+from ...core.files.record import write_record
+from ...core.result import Reconstruction
+from ...core.settings import ExportOptions
+from ..animation import play_take
+from ..head import add_head
+from ..refit import add_visemes
+from ..rig import add_rig
+from ..separate import separate
+from ..viewport import look_at
+from ..whole import Whole
+from .write import export_head
+
+_TAKE_RATE = 30
+_DEFAULTS = ExportOptions()
+
+
+def write_with_blender(
+    head: Reconstruction,
+    target: Path,
+    options: ExportOptions = _DEFAULTS,
+    take: Take | None = None,
+) -> None:
+    is_blend = target.suffix.lower() == ".blend"
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    obj = add_head(bpy.context, head, target.stem, sliders=is_blend)
+    if options.visemes:
+        add_visemes(Whole(obj))
+    if options.separate:
+        separate(Whole(obj))
+    if take:
+        add_rig(Whole(obj))
+        bpy.context.scene.render.fps, bpy.context.scene.frame_end = _TAKE_RATE, 1
+        play_take(bpy.context.scene, obj, take, "Take")
+
+    def add_record(path: Path) -> None:
+        skin = next((file.name for file in path.parent.iterdir() if file.stem.endswith("_skin")), None)
+        write_record(head, path.with_suffix(".json"), skin if path.suffix.lower() == ".obj" else None)
+
+    if not is_blend:
+        return export_head(obj, target, options, add_record)
+    for screen in bpy.data.screens:
+        for area in screen.areas:
+            if area.type == "VIEW_3D":
+                look_at(area.spaces.active, obj)
+    with staged(target) as path:
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=True, relative_remap=False)
+        except RuntimeError as error:
+            raise FaceReconError(f"Cannot write {target}: {str(error).strip().splitlines()[-1]}") from error
+        add_record(path)

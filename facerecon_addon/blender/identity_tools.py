@@ -1,0 +1,142 @@
+"""The operators of the Identity panel."""
+
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.props import IntProperty, StringProperty
+
+from ..core.settings import Progress
+from . import stored
+from .boundary import FileOperator, HeadOperator, SliderOperator
+from .job import Work
+from .operators import NewHead
+from .properties import absolute, core_settings, settings_of
+
+if TYPE_CHECKING:
+    from ..core.result import Reconstruction
+
+
+class FACERECON_OT_reset_identity(SliderOperator, bpy.types.Operator):
+    bl_idname = "facerecon.reset_identity"
+    bl_label = "Reset to fit"
+    bl_description = "Return the identity sliders to the values fitted to the photos"
+
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        stored.reset_identity(head)
+
+
+class FACERECON_OT_refit(HeadOperator, bpy.types.Operator):
+    bl_idname = "facerecon.refit"
+    bl_label = "Refit Shapes"
+    bl_description = "Adapt the expressions and bones to the head as it is now, and add any missing sliders"
+
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        from .refit import refit
+        from .sliders import add_named_sliders
+        from .whole import Whole
+
+        whole = Whole(head)
+        if stored.identity_keys(head):
+            add_named_sliders(whole)
+        refit(whole)
+
+
+class FACERECON_OT_apply_identity(SliderOperator, bpy.types.Operator):
+    bl_idname = "facerecon.apply_identity"
+    bl_label = "Apply Identity"
+    bl_description = "Bake the sliders into the mesh, for sculpting. The expressions stay"
+
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        from .sliders import apply_identity
+        from .watch import refit_if_possible
+
+        refit_if_possible(head)
+        apply_identity(head)
+        stored.note_fitted(head)
+
+
+class FACERECON_OT_blend_heads(SliderOperator, bpy.types.Operator):
+    bl_idname = "facerecon.blend_heads"
+    bl_label = "Blend with Selected"
+    bl_description = "Add a slider from this head's shape to that of the other selected head"
+
+    @staticmethod
+    def other(context: bpy.types.Context, head: bpy.types.Object) -> bpy.types.Object | None:
+        heads = map(stored.head_of, context.selected_objects)
+        return next((each for each in heads if each and each != head), None)
+
+    @classmethod
+    def obstacle(cls, context: bpy.types.Context, head: bpy.types.Object) -> str:
+        lonely = "" if cls.other(context, head) else "Select another head, then Shift-click this one"
+        return SliderOperator.obstacle(context, head) or lonely
+
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        from .sliders import add_blend
+        from .whole import Whole
+
+        add_blend(Whole(head), Whole(self.other(context, head)))
+
+
+class FACERECON_OT_save_identity(FileOperator, HeadOperator, bpy.types.Operator):
+    bl_idname = "facerecon.save_identity"
+    bl_label = "Save Identity"
+    bl_description = "Save the head's neutral shape as JSON"
+    bl_options = set()
+    suffix = ".json"
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        from ..core.files.identity import write_identity
+        from .sliders import identity_of
+        from .whole import Whole
+
+        whole = Whole(head)
+        write_identity(whole.model, identity_of(whole), self.target())
+
+
+class FACERECON_OT_load_identity(FileOperator, SliderOperator, bpy.types.Operator):
+    bl_idname = "facerecon.load_identity"
+    bl_label = "Load Identity"
+    bl_description = "Give this head the shape in a saved identity, or in a result JSON"
+
+    filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        from ..core.files.identity import read_identity
+        from .sliders import set_identity
+        from .whole import Whole
+
+        whole = Whole(head)
+        set_identity(whole, read_identity(whole.model, absolute(self.filepath)))
+
+
+class FACERECON_OT_random_head(NewHead, bpy.types.Operator):
+    bl_idname = "facerecon.random_head"
+    bl_label = "Random Head"
+    bl_description = "Add a head whose shape and skin are drawn from the seed"
+
+    seed: IntProperty(description="Instead of the panel's", min=0, options={"HIDDEN", "SKIP_SAVE"})
+
+    def prepare(self, context: bpy.types.Context) -> Work:
+        seed = self.seed if self.properties.is_property_set("seed") else settings_of(context).seed
+        size, self.head_name = core_settings(context).texture_size, f"Random {seed}"
+
+        def work(progress: Progress) -> "Reconstruction":
+            from ..core.pipeline import default_model
+            from ..core.random_head import random_head
+
+            return random_head(default_model(), seed, size)
+
+        return work
+
+
+CLASSES = (
+    FACERECON_OT_reset_identity,
+    FACERECON_OT_refit,
+    FACERECON_OT_apply_identity,
+    FACERECON_OT_blend_heads,
+    FACERECON_OT_save_identity,
+    FACERECON_OT_load_identity,
+    FACERECON_OT_random_head,
+)

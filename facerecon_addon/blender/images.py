@@ -1,0 +1,63 @@
+"""Our textures as images that are packed into the .blend file."""
+
+import io
+import zlib
+from base64 import b64decode, b64encode
+
+import bpy
+import numpy as np
+from PIL import Image
+
+from ..core.arrays import Pixels
+from ..core.colour import to_pixels
+from ..core.files.images import png
+from ..core.files.textures import SUFFIXES
+from ..core.texture.retouch import with_strokes
+
+ROLE = "facerecon_texture"
+_CLEAN = "facerecon_clean"  # the file as it was before any painting, in base 64
+_CHECKSUM = "facerecon_checksum"  # of that file
+_DATA_ROLES = ("normal", "roughness")
+
+
+def packed_image(name: str, suffix: str, content: bytes) -> bpy.types.Image:
+    image = bpy.data.images.new(name, 1, 1, alpha=True)
+    # Where Blender writes it, should the artist unpack it.
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{suffix}"
+    image.pack(data=content, data_len=len(content))
+    image.source = "FILE"
+    return image
+
+
+def texture_image(
+    owner: str, role: str, content: bytes, old: bpy.types.Image | None = None
+) -> bpy.types.Image:
+    """One of a head's maps. What was painted on the `old` one is painted on it too."""
+    suffix, shown = SUFFIXES[role], content
+    if old and is_painted(old) and old.get(_CLEAN) and old.size[0]:
+        suffix, shown = ".png", png(with_strokes(_decoded(content), _decoded(b64decode(old[_CLEAN])), pixels_of(old)))
+    image = packed_image(f"{owner} {role}", suffix, shown)
+    image[ROLE], image[_CHECKSUM] = role, _checksum(content)
+    image[_CLEAN] = b64encode(content).decode()
+    if role in _DATA_ROLES:
+        image.colorspace_settings.is_data = True
+    return image
+
+
+def is_painted(image: bpy.types.Image) -> bool:
+    return image.is_dirty or not image.packed_file or _checksum(image.packed_file.data) != image[_CHECKSUM]
+
+
+def pixels_of(image: bpy.types.Image) -> Pixels:
+    """RGBA (H, W, 4), from the top."""
+    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    return to_pixels(pixels[::-1])
+
+
+def _decoded(content: bytes) -> Pixels:
+    return np.asarray(Image.open(io.BytesIO(content)).convert("RGBA"))
+
+
+def _checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"

@@ -1,0 +1,1 @@
+"""Recorded performances: video, and Live Link Face."""

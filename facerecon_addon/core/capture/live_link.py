@@ -1,0 +1,96 @@
+"""Reads the CSV of Epic's Live Link Face app, as it writes it or as a spreadsheet saves it."""
+
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+from charset_normalizer import from_bytes
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Floats
+from ..errors import FaceReconError
+from ..shape_names import ARKIT
+from .take import MAX_MINUTES, Take
+
+_MAX_BYTES = 400e6  # an hour has 170 MB
+_HEAD = ("headpitch", "headyaw", "headroll")
+_HEAD_SIGNS = (-1, -1, 1)  # from the app's radians to the core's axes
+_TIMECODE = re.compile(r"(\d{1,2}):(\d\d):(\d\d)[:;](\d{1,3}(?:[.,]\d+)?)")
+_RATES = np.array([24, 25, 30, 48, 50, 60, 120])
+_USUAL_RATE, _DAY = 60, 86400
+_MAX_VALUE = 4.0
+
+
+def read_live_link(path: Path) -> Take:
+    header, rows = _table(path)
+    names = [name.lower() for name in ARKIT] + list(_HEAD)
+    if twice := [name for name in names if header.count(name) > 1]:
+        raise FaceReconError(f"{path.name} has the column {twice[0]} twice.")
+    if not rows or not set(header) & set(names[: len(ARKIT)]):
+        raise FaceReconError(f"{path.name} has no {'ARKit shapes' if rows else 'frames'}.")
+    columns = {names.index(name): column for column, name in enumerate(header) if name in names}
+    stamps, values, clock = (
+        np.zeros((len(rows), 4)),
+        np.zeros((len(rows), len(names))),
+        header.index("timecode"),
+    )
+    for index, (line, row) in enumerate(rows.items()):
+        if len(row) <= max(clock, *columns.values()):
+            raise FaceReconError(f"Line {line} of {path.name} is cut off.")
+        if not (stamp := _TIMECODE.fullmatch(row[clock].strip())):
+            raise FaceReconError(f"Line {line} of {path.name} has '{row[clock][:30]}' for its timecode.")
+        stamps[index] = [_number(part) for part in stamp.groups()]
+        values[index, list(columns)] = [_number(row[column]) for column in columns.values()]
+    if len(wrong := np.argwhere(~(np.abs(values) <= _MAX_VALUE))):
+        line, column = list(rows)[wrong[0, 0]], columns[wrong[0, 1]]
+        raise FaceReconError(
+            f"Line {line} of {path.name} has '{rows[line][column][:30]}' for {header[column]}."
+        )
+    seconds, kept = np.unique(_seconds(stamps), return_index=True)
+    if seconds[-1] > 60 * MAX_MINUTES:
+        raise FaceReconError(f"{path.name} spans more than {MAX_MINUTES} minutes.")
+    shapes, angles = np.split(values[kept], [len(ARKIT)], axis=1)
+    return Take(seconds, shapes.clip(0, 1), Rotation.from_euler("xyz", angles * _HEAD_SIGNS).as_rotvec())
+
+
+def _table(path: Path) -> tuple[list[str], dict[int, list[str]]]:
+    """The header in lower case, and the rows that are not empty, by line number."""
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise FaceReconError(f"{path.name} is larger than {_MAX_BYTES / 1e6:.0f} MB.")
+        lines = str(from_bytes(path.read_bytes()).best() or "").splitlines()
+        first = next(
+            (
+                n
+                for n, line in enumerate(lines[:100])
+                if re.search("(?i)timecode.*[,;\t|]|[,;\t|].*timecode", line)
+            ),
+            None,
+        )
+        if first is not None:
+            header, *rows = csv.reader(lines[first:], delimiter=max(",;\t|", key=lines[first].count))
+            header = [re.sub(r"[\W_]", "", name).lower() for name in header]
+    except OSError as error:
+        raise FaceReconError(f"Cannot read {path.name}: {error.strerror}.") from error
+    except csv.Error as error:
+        raise FaceReconError(f"{path.name} is damaged: {error}.") from error
+    if first is None or "timecode" not in header:
+        raise FaceReconError(f"{path.name} is not from Live Link Face: it has no Timecode column.")
+    return header, {line: row for line, row in enumerate(rows, first + 2) if "".join(row).strip()}
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
+def _seconds(stamps: Floats) -> Floats:
+    """Timecodes (N, 4) as seconds from the first. Their rate shows in how high the frames count."""
+    whole, frames = stamps[:, :3] @ [3600, 60, 1], stamps[:, 3]
+    whole += _DAY * (whole < whole.max() - _DAY / 2)  # past midnight
+    rate = _RATES[np.searchsorted(_RATES, frames.max(), "right").clip(max=len(_RATES) - 1)]
+    seconds = whole + frames / (rate if np.ptp(whole) else max(rate, _USUAL_RATE))
+    return seconds - seconds.min()

@@ -1,0 +1,116 @@
+"""Expressions and head motion from a video, by MediaPipe's face landmarker."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+import mediapipe
+import numpy as np
+from mediapipe.tasks.python import BaseOptions, vision
+from scipy.spatial.transform import Rotation
+
+from ..arrays import Floats, Pixels
+from ..assets import asset_path
+from ..errors import FaceReconError, NoFaceError
+from ..landmarks.faces import search
+from ..photo import crop, square_to_photo, transform
+from ..settings import Progress
+from ..shape_names import ARKIT
+from .steadying import steady
+from .take import MAX_MINUTES, Take
+
+_CROP, _MARGIN = 384, 2.2  # pixels, and times the face's size
+_RETRY_SECONDS = 0.5  # between thorough searches for a face that is not there
+_SHAPE_JITTER, _TURN_JITTER = 0.035, 0.006
+# What the network reads on a face at rest is taken off, up to this much; and what it reads at full strength.
+_AT_REST = {"eyeBlink": 0.3, "eyeSquint": 0.5, "eyeLook": 0.2, "brow": 0.45, "mouthPucker": 0.3, "": 0.1}
+_FULL = {"eyeBlink": 0.62, "jawOpen": 0.85, "": 1.0}
+
+Square = tuple[Floats, float]  # a centre and a side, in pixels
+
+
+def track_video(path: Path, progress: Progress) -> Take:
+    """The largest face is followed. Where it is lost, the take runs on to where it is found again."""
+    if not path.is_file():  # OpenCV would open an address
+        raise FaceReconError(f"{path} was not found.")
+    model = BaseOptions(model_asset_buffer=asset_path("landmarker").read_bytes())
+    options = vision.FaceLandmarkerOptions(
+        model, output_face_blendshapes=True, output_facial_transformation_matrixes=True
+    )
+    with ExitStack() as stack:
+        video = cv2.VideoCapture(str(path.absolute()))
+        stack.callback(video.release)
+        rate, count = video.get(cv2.CAP_PROP_FPS), video.get(cv2.CAP_PROP_FRAME_COUNT)
+        if not video.isOpened() or not rate > 0:
+            raise FaceReconError(f"{path.name} is not a video that FaceRecon reads.")
+        if count / rate > 60 * MAX_MINUTES:
+            raise FaceReconError(f"{path.name} is longer than {MAX_MINUTES} minutes.")
+        video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        landmarker = stack.enter_context(vision.FaceLandmarker.create_from_options(options))
+        frames = _frames(video, stack.enter_context(ThreadPoolExecutor(1)))
+        readings, square, searched = {}, None, -np.inf
+        for index, (seconds, frame) in enumerate(frames):
+            progress(min(index / max(count, 1), 1), "Following the face")
+            if square is None and seconds - searched >= _RETRY_SECONDS:
+                square = _find(frame)
+                searched = searched if square else seconds
+            if square and (found := _read(landmarker, frame, square)):
+                readings[seconds], square = found
+            else:
+                square = None
+    if not readings:
+        raise NoFaceError(f"No face was found in {path.name}.")
+    return _take(readings, rate)
+
+
+def _frames(video: cv2.VideoCapture, decoder: ThreadPoolExecutor) -> Iterator[tuple[float, Pixels]]:
+    """Each frame's time and BGR pixels. The next is decoded meanwhile."""
+
+    def decode() -> tuple[float, Pixels] | None:
+        found, frame = video.read()
+        return (video.get(cv2.CAP_PROP_POS_MSEC) / 1000, frame) if found else None
+
+    coming = decoder.submit(decode)
+    while frame := coming.result():
+        coming = decoder.submit(decode)
+        yield frame
+
+
+def _find(frame: Pixels) -> Square | None:
+    looks = search(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
+    box = next((boxes[0] for boxes, _ in zip(looks, range(3), strict=False) if boxes), None)
+    return (box.centre, box.side) if box else None
+
+
+def _read(landmarker: vision.FaceLandmarker, frame: Pixels, square: Square) -> tuple[Floats, Square] | None:
+    """The 52 shapes and the rotation vector, and where to look in the next frame."""
+    to_frame = square_to_photo(square[0], _MARGIN * square[1], 0, _CROP)
+    face = cv2.cvtColor(crop(frame, to_frame, _CROP), cv2.COLOR_BGR2RGB)
+    result = landmarker.detect(mediapipe.Image(mediapipe.ImageFormat.SRGB, face))
+    if not result.face_landmarks:
+        return None
+    scores = {shape.category_name: shape.score for shape in result.face_blendshapes[0]}
+    turn = Rotation.from_matrix(result.facial_transformation_matrixes[0][:3, :3]).as_rotvec()
+    points = transform(to_frame, np.array([(p.x, p.y) for p in result.face_landmarks[0][::8]]) * _CROP)
+    centre, side = (points.min(axis=0) + points.max(axis=0)) / 2, float(np.ptp(points, axis=0).max())
+    # A crop that stays put adds no jitter of its own.
+    moved = np.abs([*(centre - square[0]), side - square[1]]).max() > 0.15 * side
+    return np.r_[[scores.get(name, 0.0) for name in ARKIT], turn], (centre, side) if moved else square
+
+
+def _take(readings: dict[float, Floats], rate: float) -> Take:
+    """The take keeps the video's time, so that its sound lines up."""
+    readings = {0.0: readings[min(readings)]} | readings
+    shapes, turns = np.split(np.array([readings[each] for each in sorted(readings)]), [len(ARKIT)], axis=1)
+    most, full = (
+        np.array([next(v for stem, v in table.items() if name.startswith(stem)) for name in ARKIT])
+        for table in (_AT_REST, _FULL)
+    )
+    even = Take(np.array(sorted(readings)), shapes, turns).at_rate(rate)
+    shapes = steady(even.shapes, rate, _SHAPE_JITTER)
+    rest = np.minimum(np.quantile(shapes, 0.15, axis=0), most)
+    return Take(
+        even.seconds, ((shapes - rest) / (full - rest)).clip(0, 1), steady(even.turns, rate, _TURN_JITTER)
+    )

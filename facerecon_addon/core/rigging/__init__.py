@@ -1,0 +1,1 @@
+"""What makes a head animatable: sliders, expressions that fit it, bones and levels of detail."""

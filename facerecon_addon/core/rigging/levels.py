@@ -1,0 +1,16 @@
+"""Levels of detail. A coarse head has some of the full one's vertices, with their UVs and shapes."""
+
+from dataclasses import dataclass
+
+from ..arrays import Ints
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Triangles (T, 3) of the model's corners, which tools/training/levels.py chooses."""
+
+    medium: Ints
+    low: Ints
+
+
+HAIR_TRIANGLES = {"medium": 1300, "low": 360}

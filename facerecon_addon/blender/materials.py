@@ -78,8 +78,6 @@ def _material(name: str, look: Material, images: dict[str, bpy.types.Image]) -> 
     material.surface_render_method = "BLENDED" if look.opacity < 1 else "DITHERED"
     tree = material.node_tree
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
-    # A random walk would glow where the skin nearly touches itself, as between closed lips.
-    shader.subsurface_method = "BURLEY"
     for socket, value in {
         "Base Color": (1, 1, 1, 1),
         "Roughness": look.roughness,

@@ -17,7 +17,7 @@ class Material:
     cut_out: bool = False  # by the texture's alpha
 
 
-SKIN = Material("Skin", ("skin", "roughness", "normal"), roughness=0.55, specular=0.3, subsurface=0.5)
+SKIN = Material("Skin", ("skin", "roughness", "normal"), roughness=0.55, specular=0.3, subsurface=0.3)
 HAIR = Material("Hair", ("hair",), roughness=0.55, specular=0.08, cut_out=True)
 MATERIALS = (
     SKIN,

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import lights, london, scans, sheet, skin, speed, yaw, zoom
+from . import lights, london, scans, sheet, skin, speed, web, yaw, zoom
 
 PARTS = {
     "london": london,
@@ -12,7 +12,7 @@ PARTS = {
     "scans": scans,
     "skin": skin,
     "lights": lights,
-    "sheet": sheet,
+    "web": web, "sheet": sheet,
     "speed": speed,
 }
 

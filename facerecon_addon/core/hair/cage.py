@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, smoothstep, unit
@@ -12,6 +13,7 @@ from ..model.surface import SurfacePoints
 
 COLUMNS, DOME_ROWS, ROWS = 80, 19, 42  # columns run from the nape over the subject's right
 ROW_STEP = 0.0085  # metres between rings
+_SMOOTHING = 0.012  # metres
 EQUATOR = 0.05  # the height of the dome's centre
 AZIMUTHS = np.linspace(-180, 180, COLUMNS, endpoint=False)  # degrees from the brow
 
@@ -21,6 +23,10 @@ class Cage:
     origins: Floats  # (ROWS, COLUMNS, 3)
     directions: Floats  # (ROWS, COLUMNS, 3)
     roots: SurfacePoints  # where each ray leaves the skin; ears do not count
+    smoother: sparse.csr_matrix  # evenly in space, though the columns meet at the crown
+
+    def smooth(self, grid: Floats) -> Floats:
+        return (self.smoother @ grid.ravel()).reshape(grid.shape)
 
     def at_roots(self, values: Floats) -> Floats:
         """Skin vertices' values (S, C) on the grid (ROWS, COLUMNS, C)."""
@@ -57,9 +63,15 @@ def cage_of(model: MorphableModel) -> Cage:
     skin = np.flatnonzero(~model.ears[: model.skin_count])
     feet = _axis(model.mean[skin, 1])
     on_capsule = feet + 0.09 * unit(model.mean[skin] - feet)
-    distances, nearest = cKDTree(on_capsule).query((origins + 0.09 * directions).reshape(-1, 3), 3)
+    distances, nearest = cKDTree(on_capsule).query(nodes := (origins + 0.09 * directions).reshape(-1, 3), 3)
     weights = 1 / (distances + 1e-4)
-    return Cage(origins, directions, SurfacePoints(skin[nearest], weights / weights.sum(1, keepdims=True)))
+    roots = SurfacePoints(skin[nearest], weights / weights.sum(1, keepdims=True))
+    tree = cKDTree(nodes)
+    pairs = tree.sparse_distance_matrix(tree, 2 * _SMOOTHING, output_type="ndarray")
+    areas = np.sin(from_top).ravel() + 0.02
+    kernel = np.exp(-((pairs["v"] / _SMOOTHING) ** 2)) * areas[pairs["j"]]
+    kernel /= np.bincount(pairs["i"], kernel)[pairs["i"]]
+    return Cage(origins, directions, roots, sparse.csr_matrix((kernel, (pairs["i"], pairs["j"]))))
 
 
 def spread(values: Floats, weights: Floats, columns: float, rows: float) -> Floats:

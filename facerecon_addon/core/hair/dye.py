@@ -56,7 +56,7 @@ def dye(
         sure = shown * smoothstep(0.25, 0.5, facing)
         doubt, told = doubt + sure * smoothstep(0.6, 0.2, hair) * person, told + sure
         weight = (
-            shown * smoothstep(0.2, 0.55, facing) * cv2.erode(smoothstep(0.3, 0.8, hair), np.ones((2, 2)))
+            shown * smoothstep(0.15, 0.45, facing) * cv2.erode(smoothstep(0.3, 0.8, hair), np.ones((2, 2)))
         )
         local = small * (scalp.gain(view) / 255).astype(np.float32) * weight[..., None]
         local, local_weight = (cv2.GaussianBlur(each, (0, 0), 9) for each in (local, weight))

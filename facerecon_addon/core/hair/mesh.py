@@ -15,7 +15,7 @@ from .dye import dye
 from .volume import find_volume
 
 _MIN_QUADS = 40
-_LIFT = (0.0008, 0.0035)  # metres between the two layers, on thin and on thick hair
+_LIFT = (0.0007, 0.0022)  # metres between the two layers, on thin and on thick hair
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def make_hair(
 def _locks(shape: tuple[int, ...]) -> Floats:
     """Ridges that run down from the crown."""
     noise = np.random.default_rng(4).standard_normal((shape[0] // 6, shape[1]))
-    return 0.45 * cv2.resize(noise, shape[::-1]) * np.minimum(np.arange(shape[0]) / 12, 1)[:, None]
+    return 0.7 * cv2.resize(noise, shape[::-1]) * np.minimum(np.arange(shape[0]) / 12, 1)[:, None]
 
 
 def _normals(points: Floats, cage: Cage) -> Floats:

@@ -14,9 +14,10 @@ from .cage import AZIMUTHS, COLUMNS, DOME_ROWS, ROW_STEP, ROWS, Cage, mirrored, 
 # Metres.
 _STEPS = np.arange(0, 0.1, 0.0025)
 _THINNEST, _USUAL, _DEEPEST_BEHIND = 0.0025, 0.008, 0.03
-_OVER_EARS = 0.008
+_OVER_EARS, _FLARE = 0.008, 0.012
 _DRAPE = 0.22  # how steeply hanging hair closes in below the skull
-_CURTAIN_DEGREES = (112, 66)  # where long hair starts, behind a bare ear and before a covered one
+_CURTAIN_DEGREES = (106, 56)  # where long hair starts, behind a bare ear and before a covered one
+_JAW_ROWS, _JAW_DEGREES = (DOME_ROWS + 8, DOME_ROWS + 16), (50, 85)  # and behind the jaw
 
 
 @dataclass(frozen=True)
@@ -65,17 +66,16 @@ def find_volume(
     fringe = np.max(
         [view.lookup(view.portrait.hair, cage.points(skull)) * _faces(cage, view) for view in views], 0
     )
-    fringe = fringe * (cage.origins[..., 1] > 0.04)
+    fringe = fringe * (cage.origins[..., 1] > np.interp(np.abs(AZIMUTHS), (30, 50), (0.045, -0.02)))
     presence = np.maximum.reduce([scalp, hanging, smoothstep(0.3, 0.7, fringe)])
     presence *= 1 - (ears > 0) * (1 - covered)
-    # Hair rises from its roots, and not from the edge of what hangs.
-    rooted = np.maximum(presence, hanging.max(axis=1, keepdims=True) * (np.abs(AZIMUTHS) > 45))
-    rise = np.maximum(
-        smoothstep(0.35, 0.95, _blur(rooted, 1.7)), smoothstep(0.3, 0.9, weight / (weight + 0.2))
-    )
-    radii = base + thickness * _blur(rise, 0.8)
-    radii = np.minimum(radii, skull + np.min([each.room for each in outlines], axis=0))
-    radii = np.maximum(_blur(radii, 0.8), skull + _THINNEST * smoothstep(0.1, 0.8, _blur(presence, 1)))
+    # The shell curves in to the skin at every edge but its hem, so that nobody sees under it.
+    closed = _blur(np.maximum(presence, np.maximum.accumulate(hanging)), 1.5)
+    rise = np.sin(np.pi / 2 * ((closed - 0.42) / 0.55).clip(0, 1))
+    room = np.min([each.room for each in outlines], axis=0)
+    room = np.minimum(room, ((base + thickness)[DOME_ROWS + 4].max() + _FLARE - skull).clip(_USUAL))
+    standing = cage.smooth(np.minimum(base - skull + thickness, room + 0.002))
+    radii = np.maximum(skull + _blur(standing * rise, 0.6), skull + _THINNEST * smoothstep(0.1, 0.8, closed))
     over_ears = cv2.dilate((ears - skull + _OVER_EARS).clip(0) * covered, np.ones((3, 3), np.uint8))
     radii = np.maximum(radii, skull + _blur(over_ears, 1.2))
     radii[0] = radii[0].mean()
@@ -123,6 +123,7 @@ def _hanging(outlines: Sequence[_Outline], ears: Floats) -> Floats:
         0.1, 0.4, _blur(seen, 2).max(axis=1, keepdims=True) + 0.2
     )
     start = _CURTAIN_DEGREES[0] + ears * (_CURTAIN_DEGREES[1] - _CURTAIN_DEGREES[0])
+    start = np.maximum(start, np.interp(np.arange(ROWS), _JAW_ROWS, _JAW_DEGREES)[:, None])
     hanging = smoothstep(0.25, 0.6, joined) * smoothstep(-7, 7, np.abs(AZIMUTHS) - start)
     hanging[: DOME_ROWS - 2] = 0
     hanging[-2:] *= [[0.6], [0]]

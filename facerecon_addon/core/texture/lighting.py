@@ -10,7 +10,7 @@ from .canvas import Canvas
 
 _ROBUST_SCALE = 0.12  # in log sRGB; beards, brows and glasses lie beyond it
 # Skin has its own tone at the first quantile of the face's shading or, in uneven light, near the second.
-_WELL_LIT, _EVEN_SPREAD = (0.6, 0.93), 0.07
+_WELL_LIT, _EVEN_SPREAD = (0.5, 0.93), 0.1
 _MAX_SHADING = (-1.5, 0.5)
 # Of a broad difference from average skin that both sides show: the share that is believed, and at most.
 _OWN_SHARE, _OWN_BRIGHTNESS, _OWN_HUE = 0.55, 0.05, 0.025

@@ -25,9 +25,9 @@ _LASH = (24, 18, 15)
 
 
 def _throat_shade(model: MorphableModel) -> Floats:
-    """A factor (V, 1) that darkens the mouth towards the back, as real-time light does not."""
+    """A factor (V, 3) that darkens the mouth towards the back, as real-time light does not."""
     depth = model.mean[model.landmarks[62], 2] - model.mean[:, 2:]
-    return 1 - 0.65 * smoothstep(0.008, 0.06, depth)
+    return 1 - np.array([0.6, 0.68, 0.7]) * smoothstep(0.008, 0.06, depth)
 
 
 @cache

@@ -14,7 +14,7 @@ from .visible import VisibleSkin
 
 _MIN_HAIR_PIXELS = 150
 _EDGE = np.ones((3, 3), np.uint8)  # the mask's rim is mixed with the background
-_SMOOTH, _SKIN_HUE = 0.04, 0.14  # in log colour
+_SMOOTH, _SKIN_HUE = 0.05, 0.22  # in log colour
 _UNDER_A_HAT = np.array([0.24, 0.18, 0.14], np.float32)
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, smoothstep, weighted_quantile
-from ..colour import CHROMA, LUMINANCE, grey
+from ..colour import CHROMA, LUMINANCE, grey, to_pixels
 from .albedo import AlbedoModel
 from .canvas import Canvas
 from .lighting import estimate_light, with_shadows
@@ -18,6 +18,7 @@ from .tone import natural_tone
 _BLACK = 0.02  # added before a logarithm, so that noise in the shadows stays small
 _FACING = (0.22, 0.55)  # the cosines between which a texel comes to be trusted
 _DEEP_SHADOW = (-1.2, -0.75)  # log shading; lifting it would show only noise
+_LEAST_WARMTH = np.array([1, 1.06, 1.06], np.float32)  # green and blue times these are at most red
 _SHEEN, _FOLD = 0.025, -0.04  # log brightness beyond which skin counts as shiny, or as folded
 
 
@@ -88,9 +89,11 @@ def find_visible_skin(
     sharp = sharp * atlas.to_texels(smoothstep(*_DEEP_SHADOW, light.shading @ LUMINANCE * guidance.delight))
 
     shading = atlas.to_texels(light.shading)
-    glare = _sheen_and_folds(canvas, projection, ratio - shading - np.log(light.tone), average)
+    rest = cv2.GaussianBlur(ratio - shading - np.log(light.tone), (0, 0), 1.2)
+    creases = _creases(rest, projection.creased)
+    glare = creases + _sheen_and_folds(canvas, projection, rest - creases, average) * (1 - whiskers)[..., None]
     keep = np.maximum(marks, 0, dtype=np.float32)
-    shading += glare * ((1 - whiskers) * (1 - keep))[..., None]
+    shading += glare * np.atleast_3d(1 - keep)
     lit = light.tone * average
     gain = np.maximum(lit - _BLACK, _BLACK) / np.maximum(
         lit * cv2.exp(shading * guidance.delight) - _BLACK, _BLACK
@@ -102,6 +105,10 @@ def find_visible_skin(
         gain *= tint + (grey(tone) / tone - tint) * (0.75 * whiskers)[..., None]
     else:
         tone = photo_tone * (tone / photo_tone) ** guidance.delight
+    # Taking out a warm light turns what is grey green or blue, which neither skin nor whiskers are.
+    shown = cv2.blur(projection.colour, (3, 3)) * gain * (tone / photo_tone) + _BLACK
+    warm = np.minimum.accumulate(shown * _LEAST_WARMTH, axis=2) / _LEAST_WARMTH
+    gain *= 1 + (warm / shown - 1) * (guidance.delight * (1 - keep) * (1 - canvas.zone("drawn")))[..., None]
     keep = keep * projection.clear
     return VisibleSkin(
         projection, photo_tone, tone, gain, np.maximum(is_skin, keep), np.maximum(sharp, keep), beard, grain
@@ -123,14 +130,20 @@ def _beard(canvas: Canvas, rest: Floats, detail: Floats, trust: Floats) -> Float
     return smoothstep(0.1, 0.8, chance) * canvas.whiskers
 
 
+def _creases(rest: Floats, creased: Floats) -> Floats:
+    """The log factor of a smile's lines, dark or bright, which a median does not have."""
+    coarse = to_pixels(cv2.resize(rest, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA) / 2 + 0.5)
+    plain = cv2.resize(cv2.medianBlur(coarse, 5), rest.shape[:2]) * np.float32(2 / 255) - 1
+    return (rest - plain) * (0.8 * creased)[..., None]
+
+
 def _sheen_and_folds(canvas: Canvas, projection: Projection, rest: Floats, average: Floats) -> Floats:
     """The log factor of highlights, and of the folds and contact shadows that a neutral head has not."""
-    rest = cv2.GaussianBlur(rest, (0, 0), 1.3)
     brightness = cv2.transform(rest, LUMINANCE[None])
     # Skin where the average has a brow or a lip is not shiny.
     excess = brightness + np.minimum(cv2.log(cv2.transform(average, LUMINANCE[None])), 0) - _SHEEN
     sheen = 0.85 * excess.clip(0) * (1 - 0.6 * canvas.zone("brows"))
     doubtful = np.maximum(canvas.zone("neck"), smoothstep(0.7, 0.5, projection.facing))
     doubtful = np.maximum(doubtful * (1 - canvas.zone("drawn")), projection.creased)
-    folds = 0.85 * (_FOLD - brightness).clip(0) * doubtful
+    folds = 0.75 * (_FOLD - brightness).clip(0) * doubtful
     return rest * ((sheen + folds) / (np.abs(brightness) + 1e-6))[..., None]

@@ -8,6 +8,7 @@ import bpy
 from . import (
     animate_tools,
     export_tools,
+    face_chooser,
     identity_tools,
     job,
     operators,
@@ -23,6 +24,7 @@ from . import (
 _CLASSES = (
     *properties.CLASSES,
     *photo_list.CLASSES,
+    *face_chooser.CLASSES,
     *operators.CLASSES,
     *pin_tool.CLASSES,
     *identity_tools.CLASSES,

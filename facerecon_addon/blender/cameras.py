@@ -7,7 +7,7 @@ from mathutils import Matrix
 
 from ..core.errors import FaceReconError
 from . import stored
-from .properties import absolute
+from .sources import available
 
 VIEW = "facerecon_view"  # on a camera object: which of its parent's photos it stands for
 _SENSOR_MM = 36
@@ -15,10 +15,8 @@ _BACKGROUND_SIDE = 4096
 
 
 def photo_path(head: bpy.types.Object, view: int) -> Path:
-    """Where the photo was, or else beside the .blend file."""
-    name = stored.view_of(head, view)["photo"]
-    path = Path(stored.record_of(head)["paths"][view])
-    return absolute(f"//{name}") if not path.exists() and bpy.data.filepath else path
+    name, path = stored.view_of(head, view)["photo"], Path(stored.record_of(head)["paths"][view])
+    return path if path.exists() else available(path.parent / name)  # the path may be another system's
 
 
 def cameras_of(head: bpy.types.Object) -> dict[int, bpy.types.Object]:

@@ -35,7 +35,10 @@ def texture_image(
     """One of a head's maps. What was painted on the `old` one is painted on it too."""
     suffix, shown = SUFFIXES[role], content
     if old and is_painted(old) and old.get(_CLEAN) and old.size[0]:
-        suffix, shown = ".png", png(with_strokes(_decoded(content), _decoded(b64decode(old[_CLEAN])), pixels_of(old)))
+        suffix, shown = (
+            ".png",
+            png(with_strokes(_decoded(content), _decoded(b64decode(old[_CLEAN])), pixels_of(old))),
+        )
     image = packed_image(f"{owner} {role}", suffix, shown)
     image[ROLE], image[_CHECKSUM] = role, _checksum(content)
     image[_CLEAN] = b64encode(content).decode()

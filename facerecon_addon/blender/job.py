@@ -39,6 +39,18 @@ class Job:
             Job.running = None
 
 
+@cache
+def warm_up(texture_size: int) -> None:
+    """Load the models while the artist looks at the photo. A failure shows when they are needed."""
+
+    def work(progress: Progress) -> None:
+        from ..core.warm_up import load_everything
+
+        load_everything(texture_size)
+
+    Job(work)
+
+
 def shut_down() -> None:
     if Job.running:
         Job.running.abandon()

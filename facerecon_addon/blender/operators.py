@@ -13,16 +13,17 @@ from .boundary import HeadOperator, SliderOperator, SlowOperator
 from .job import Work
 from .pin_tool import TOOL
 from .properties import RELATIVE_PATHS, absolute, core_settings, settings_of
+from .sources import available, chosen_file
 
 if TYPE_CHECKING:
     from ..core.result import Reconstruction
 
 
 def _chosen_photos(context: bpy.types.Context, filepath: str) -> list[Path]:
-    chosen = [filepath] if filepath else [photo.filepath for photo in settings_of(context).photos]
+    chosen = [available(absolute(filepath))] if filepath else [*map(chosen_file, settings_of(context).photos)]
     if not chosen:
         raise FaceReconError("Choose a photo first.")
-    return [absolute(each) for each in chosen]
+    return chosen
 
 
 def _start_pinning(context: bpy.types.Context) -> None:
@@ -39,7 +40,7 @@ class NewHead(SlowOperator):
         head = add_head(context, result, self.head_name or result.photos[0].stem)
         if self.options.is_invoke:
             viewport.present(context, head)
-        for sentence in result.left_out:
+        for sentence in result.left_out + result.advice:
             self.report({"WARNING"}, sentence)
 
 
@@ -58,11 +59,12 @@ class FACERECON_OT_reconstruct(_FromPhoto, bpy.types.Operator):
 
     def prepare(self, context: bpy.types.Context) -> Work:
         paths, settings = _chosen_photos(context, self.filepath), core_settings(context)
+        faces = [] if self.filepath else [photo.face for photo in settings_of(context).photos]
 
         def work(progress: Progress) -> "Reconstruction":
             from ..core.pipeline import reconstruct
 
-            return reconstruct(paths, settings, progress)
+            return reconstruct(paths, settings, progress, faces)
 
         return work
 

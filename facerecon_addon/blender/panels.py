@@ -7,10 +7,12 @@ import bpy
 from ..core.shape_names import FEATURES, VISEMES
 from . import stored
 from .cameras import matched_view
+from .face_chooser import draw_faces
 from .job import Job
 from .photo_list import TAB
-from .properties import absolute, settings_of
-from .thumbnails import thumbnail
+from .properties import settings_of, shown_photo
+from .sources import chosen_file
+from .thumbnails import faces_of, thumbnail
 
 _PIXELS_PER_LETTER = 7.5
 _EXPRESSION_GROUPS = {
@@ -66,16 +68,19 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
         row = layout.row(align=True)
         row.operator("facerecon.choose_photos", icon="FILEBROWSER")
         box = layout.box()
-        if settings.photos:
+        if photo := shown_photo(context):
             row.operator("facerecon.choose_photos", text="", icon="ADD").add = True
             row.operator("facerecon.remove_photo", text="", icon="REMOVE")
-            photo = settings.photos[min(settings.active_photo, len(settings.photos) - 1)]
-            preview = thumbnail(absolute(photo.filepath))
+            preview = thumbnail(path := chosen_file(photo))
             if isinstance(preview, str):
                 box.alert = True
                 paragraph(context, box, preview)
             else:
                 box.template_icon(preview, scale=6)
+                if faces := faces_of(path):
+                    draw_faces(box, faces, photo.face)
+                else:
+                    box.operator("facerecon.find_faces", icon="COMMUNITY", emboss=False)
             if len(settings.photos) > 1:
                 layout.template_list(
                     "FACERECON_UL_photos", "", settings, "photos", settings, "active_photo", rows=2
@@ -95,6 +100,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
             self._draw_fit(context, head)
         if body := _folded(layout, "More Ways to Start"):
             body.prop(settings, "texture_size")
+            body.operator("facerecon.choose_image", icon="IMAGE_DATA")
             row = body.row(align=True)
             row.operator("facerecon.fit_by_hand")
             row.operator("facerecon.try_sample")

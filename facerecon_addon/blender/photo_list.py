@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 
 from ..core.photo_files import SUFFIXES
 from .boundary import Status
-from .properties import settings_of
+from .job import warm_up
+from .properties import core_settings, settings_of
+from .sources import file_name
 
 TAB = "FaceRecon"
 
@@ -47,6 +49,42 @@ class FACERECON_OT_choose_photos(bpy.types.Operator):
         settings.active_photo = len(settings.photos) - len(names)
         if context.area:
             context.area.tag_redraw()
+            warm_up(core_settings(context).texture_size)
+        return {"FINISHED"}
+
+
+_image_names: list[tuple[str, str, str]] = []  # Blender keeps no copy of an enum's texts
+
+
+def _images(operator: bpy.types.Operator, context: bpy.types.Context) -> list[tuple[str, str, str]]:
+    images = (each for each in bpy.data.images if each.source == "FILE" and "facerecon_texture" not in each)
+    _image_names[:] = [(image.name, image.name, image.filepath) for image in images]
+    return _image_names
+
+
+class FACERECON_OT_choose_image(bpy.types.Operator):
+    bl_idname = "facerecon.choose_image"
+    bl_label = "Use Image"
+    bl_description = "Add a photo that this file has already, packed or not"
+    bl_options = {"UNDO"}
+    bl_property = "image"
+
+    image: EnumProperty(name="Image", items=_images)
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("This file has no photos")
+        return bool(_images(None, context))
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
+        context.window_manager.invoke_search_popup(self)
+        return {"RUNNING_MODAL"}
+
+    def execute(self, context: bpy.types.Context) -> Status:
+        settings = settings_of(context)
+        photo = settings.photos.add()
+        photo.image = bpy.data.images[self.image]
+        photo.filepath, settings.active_photo = file_name(photo.image), len(settings.photos) - 1
         return {"FINISHED"}
 
 
@@ -93,6 +131,7 @@ class FACERECON_FH_photos(bpy.types.FileHandler):
 
 CLASSES = (
     FACERECON_OT_choose_photos,
+    FACERECON_OT_choose_image,
     FACERECON_OT_remove_photo,
     FACERECON_UL_photos,
     FACERECON_FH_photos,

@@ -27,6 +27,10 @@ class FaceReconPhoto(bpy.types.PropertyGroup):
         subtype="FILE_PATH",
         options=RELATIVE_PATHS,
     )
+    image: PointerProperty(
+        name="Image", description="An image of this file, instead of a path", type=bpy.types.Image
+    )
+    face: IntProperty(name="Face", description="Which face, counted from the largest", default=1, min=1)
 
 
 class FaceReconSettings(bpy.types.PropertyGroup):
@@ -87,6 +91,11 @@ class FaceReconSettings(bpy.types.PropertyGroup):
 
 def settings_of(context: bpy.types.Context) -> FaceReconSettings:
     return context.scene.facerecon
+
+
+def shown_photo(context: bpy.types.Context) -> FaceReconPhoto | None:
+    settings = settings_of(context)
+    return settings.photos[min(settings.active_photo, len(settings.photos) - 1)] if settings.photos else None
 
 
 def core_settings(context: bpy.types.Context) -> Settings:

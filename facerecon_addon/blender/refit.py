@@ -14,7 +14,9 @@ from .rig import place_bones
 from .sliders import renew_relative_sliders
 from .whole import Whole
 
-_FITTED = "facerecon_fitted"  # on the mesh: the neutral vertices that its expressions were made for, in base 64
+_FITTED = (
+    "facerecon_fitted"  # on the mesh: the neutral vertices that its expressions were made for, in base 64
+)
 
 
 @lru_cache(maxsize=2)

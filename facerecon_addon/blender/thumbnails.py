@@ -1,14 +1,19 @@
-"""Previews of photos, decoded as the pipeline decodes them."""
+"""Previews of photos and of the faces in them, decoded as the pipeline decodes them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy.utils.previews
 
 from ..core.errors import FaceReconError
 
+if TYPE_CHECKING:
+    from ..core.arrays import Pixels
+
 _SIZE = 256
 _previews: list[bpy.utils.previews.ImagePreviewCollection] = []
 _problems: dict[str, str] = {}
+_faces: dict[str, list[int]] = {}
 
 
 def start() -> None:
@@ -18,28 +23,43 @@ def start() -> None:
 def stop() -> None:
     bpy.utils.previews.remove(_previews.pop())
     _problems.clear()
+    _faces.clear()
+
+
+def _key(path: Path) -> str:
+    return f"{path.stat().st_mtime_ns if path.is_file() else 0} {path}"
 
 
 def thumbnail(path: Path) -> int | str:
     """The icon of a photo, or a sentence that says why it has none."""
     if not path.is_file():
         return f"{path.name} was not found."
-    key = f"{path.stat().st_mtime_ns} {path}"
+    key = _key(path)
     if key not in _previews[0] and key not in _problems:
+        from ..core.photo import load_photo
+
         try:
-            _load(path, key)
+            _add(key, load_photo(path, _SIZE).pixels)
         except FaceReconError as error:
             _problems[key] = str(error)
     return _problems.get(key) or _previews[0][key].icon_id
 
 
-def _load(path: Path, key: str) -> None:
+def keep_faces(path: Path, faces: "list[Pixels]") -> None:
+    if (key := _key(path)) not in _faces:
+        _faces[key] = [_add(f"{number} {key}", pixels) for number, pixels in enumerate(faces)]
+
+
+def faces_of(path: Path) -> list[int]:
+    """Their icons, once they have been looked for."""
+    return _faces.get(_key(path), [])
+
+
+def _add(key: str, pixels: "Pixels") -> int:
     import numpy as np
 
-    from ..core.photo import load_photo
-
-    photo = load_photo(path, _SIZE)
-    rgba = np.dstack([photo.pixels / 255, np.ones(photo.pixels.shape[:2])])
+    rgba = np.dstack([pixels / 255, np.ones(pixels.shape[:2])])
     preview = _previews[0].new(key)
-    preview.image_size = photo.size_px
+    preview.image_size = pixels.shape[1::-1]
     preview.image_pixels_float.foreach_set(rgba[::-1].astype(np.float32).ravel())
+    return preview.icon_id

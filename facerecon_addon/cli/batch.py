@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TextIO
 
@@ -15,19 +15,13 @@ from tqdm import tqdm
 
 from ..core import assets
 from ..core.errors import FaceReconError
+from ..core.files.atomic import staged
+from ..core.parallel import beside
 from ..core.photo_files import SUFFIXES
+from ..core.pipeline import reconstruct
 from ..core.settings import ExportOptions, Settings
-from .make import make_head
-
-Outcome = tuple[bool, tuple[str, ...]]  # whether a head was made, and what to tell the user
-
-
-@dataclass(frozen=True)
-class Task:
-    photos: list[Path]
-    target: Path
-    settings: Settings
-    options: ExportOptions
+from .make import write_head
+from .report import Outcome, Task, earlier_outcome, note_done, picture_of
 
 
 def plan(folder: Path, out: Path, suffix: str, settings: Settings, options: ExportOptions) -> list[Task]:
@@ -65,29 +59,42 @@ def _photos_in(folder: Path) -> list[Path]:
     )
 
 
-def run(tasks: list[Task], jobs: int | None, terminal: TextIO) -> int:
-    """Make every head that can be made, and return how many could not."""
+def run(tasks: list[Task], jobs: int | None, resume: bool, terminal: TextIO) -> list[Outcome]:
+    """Make every head that can be made."""
+    with staged(tasks[0].note):  # a folder that takes no files fails once, and at once
+        pass
+    outcomes = {task.target: earlier for task in tasks if resume and (earlier := earlier_outcome(task))}
+    todo = [task for task in tasks if task.target not in outcomes]
     for name in assets.NEEDED_FOR_A_HEAD:
         assets.asset_path(name)
-    failures = 0
-    outcomes = _outcomes(tasks, min(jobs or os.cpu_count() or 1, len(tasks)))
-    bar = tqdm(outcomes, total=len(tasks), unit="head", file=terminal, disable=None)
-    for task, (made, sentences) in zip(tasks, bar, strict=True):
-        failures += not made
-        for sentence in sentences:
-            tqdm.write(f"facerecon: {task.target.stem}: {sentence}", file=terminal)
-    return failures
+    results = _outcomes(todo, min(jobs or os.cpu_count() or 1, len(todo)))
+    bar = tqdm(results, total=len(tasks), initial=len(outcomes), unit="head", file=terminal, disable=None)
+    for task, outcome in zip(todo, bar, strict=True):
+        outcomes[task.target] = outcome
+        for sentence in outcome.messages:
+            tqdm.write(" ".join(f"facerecon: {task.target.stem}: {sentence}".splitlines()), file=terminal)
+    return [outcomes[task.target] for task in tasks]
 
 
 def _outcomes(tasks: list[Task], jobs: int) -> Iterator[Outcome]:
-    if jobs == 1:
+    if jobs <= 1:
         yield from map(_attempt, tasks)
         return
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), use_one_core)
-    try:
-        yield from pool.map(_attempt, tasks)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    done, alone = 0, False
+    while done < len(tasks):
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), use_one_core)
+        try:
+            for outcome in pool.map(_attempt, tasks[done : done + 1 if alone else None]):
+                done += 1
+                yield outcome
+            alone = False
+        except BrokenProcessPool:  # the next head is tried alone, to see whether it was the cause
+            if alone:
+                done += 1
+                yield Outcome("failed", ("Its process was killed, perhaps for lack of memory.",))
+            alone = not alone
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def use_one_core() -> None:
@@ -97,6 +104,12 @@ def use_one_core() -> None:
 
 def _attempt(task: Task) -> Outcome:
     try:
-        return True, make_head(task.photos, task.target, task.settings, task.options)
+        fingerprint = task.fingerprint()
+        head = reconstruct(task.photos, task.settings)
+        with beside(picture_of, head) as picture:
+            write_head(head, task.target, task.options)
+        return note_done(task, head, fingerprint, picture.result())
     except FaceReconError as error:
-        return False, (str(error),)
+        return Outcome("failed", (str(error),))
+    except Exception as error:  # noqa: BLE001 - one head must not stop the rest
+        return Outcome("failed", (f"{type(error).__name__}: {error}",))

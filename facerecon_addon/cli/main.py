@@ -9,6 +9,7 @@ from typing import NoReturn, TextIO, get_args
 
 from ..core.errors import FaceReconError
 from ..core.settings import TEXTURE_SIZES, Detail, Engine, ExportOptions, Method, Settings
+from . import faces
 from .terminal import quiet
 
 FORMATS = ("blend", "glb", "fbx", "usdz", "obj", "stl")
@@ -32,6 +33,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise argparse.ArgumentTypeError(f"{text} is not I/N, with I from 1 to N")
+    return int(index), int(count)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="facerecon", description=__doc__)
     parser.add_argument("--version", action="version", version=version("facerecon"))
@@ -42,6 +50,14 @@ def _parser() -> argparse.ArgumentParser:
     one.add_argument("--sample", action="store_true", help="use the sample portrait")
     one.add_argument("-o", "--output", type=_output, required=True, help=f"OUT.{{{','.join(FORMATS)}}}")
     one.add_argument("--animate", type=Path, metavar="FILE", help="a video, or Live Link Face's CSV")
+    one.add_argument(
+        "--face",
+        type=_count,
+        action="append",
+        default=[],
+        metavar="N",
+        help="its number in `facerecon faces`, once for each photo; default: the largest",
+    )
     one.set_defaults(run=_reconstruct)
 
     many = commands.add_parser("batch", help="one head for each photo in a folder, and for each subfolder")
@@ -49,7 +65,12 @@ def _parser() -> argparse.ArgumentParser:
     many.add_argument("-o", "--output", type=Path, required=True, help="the folder for the heads")
     many.add_argument("--format", type=str.lower, choices=FORMATS, default="obj", help="default: %(default)s")
     many.add_argument("--jobs", type=_count, help="heads made at once; default: one for each core")
+    many.add_argument(
+        "--shard", type=_shard, default=(1, 1), metavar="I/N", help="make every Nth head from the Ith"
+    )
+    many.add_argument("--redo", action="store_true", help="also make the heads that an earlier run has made")
     many.set_defaults(run=_batch)
+    faces.add_command(commands)
 
     for command in (one, many):
         command.add_argument(
@@ -89,48 +110,61 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _settings(args: argparse.Namespace) -> Settings:
+    return Settings(args.texture_size, args.method, args.delight)
+
+
 def _options(args: argparse.Namespace, suffix: str) -> ExportOptions:
     if suffix == ".blend" and args.detail != "full":
         raise FaceReconError("A .blend file has the full head; --detail is for the other formats.")
     return ExportOptions(args.detail, args.engine, args.rig, args.visemes, args.separate)
 
 
-def _reconstruct(args: argparse.Namespace, settings: Settings, terminal: TextIO) -> int:
+def _reconstruct(args: argparse.Namespace, terminal: TextIO) -> int:
     if args.sample == bool(args.photos):
         raise FaceReconError("Give either photos or --sample.")
     from ..core.assets import asset_path
-    from .make import make_head
+    from ..core.pipeline import reconstruct
+    from .make import write_head
 
     suffix, take = args.output.suffix.lower(), None
-    options = _options(args, suffix)
+    settings, options = _settings(args), _options(args, suffix)
     if args.animate:
         if suffix in (".obj", ".stl"):
             raise FaceReconError(f"A {suffix} file cannot hold an animation.")
         from ..core.capture.read import read_take
 
         take = read_take(args.animate)
-    for sentence in make_head(args.photos or [asset_path("sample")], args.output, settings, options, take):
+    head = reconstruct(args.photos or [asset_path("sample")], settings, faces=args.face)
+    write_head(head, args.output, options, take)
+    for sentence in head.left_out + head.advice:
         print(f"facerecon: {sentence}", file=terminal)
     return 0
 
 
-def _batch(args: argparse.Namespace, settings: Settings, terminal: TextIO) -> int:
-    from . import batch
+def _batch(args: argparse.Namespace, terminal: TextIO) -> int:
+    from . import batch, report
 
-    tasks = batch.plan(
-        args.folder, args.output, suffix := f".{args.format}", settings, _options(args, suffix)
-    )
-    failures = batch.run(tasks, args.jobs, terminal)
-    if len(tasks) > failures:
-        print(f"Made {len(tasks) - failures} of {len(tasks)} heads in {args.output}.", file=terminal)
-    return int(failures > 0)
+    suffix, (shard, shards) = f".{args.format}", args.shard
+    tasks = batch.plan(args.folder, args.output, suffix, _settings(args), _options(args, suffix))[
+        shard - 1 :: shards
+    ]
+    if not tasks:  # there are more shards than heads
+        return 0
+    outcomes = batch.run(tasks, args.jobs, not args.redo, terminal)
+    report.write_report(tasks, outcomes, f"-{shard}of{shards}" * (shards > 1))
+    failed, kept = (sum(each.status == status for each in outcomes) for status in ("failed", "kept"))
+    if len(tasks) > failed:
+        earlier = f", {kept} of them in an earlier run" * bool(kept)
+        print(f"Made {len(tasks) - failed} of {len(tasks)} heads in {args.output}{earlier}.", file=terminal)
+    return int(failed > 0)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     try:
         with quiet() as terminal:
-            return args.run(args, Settings(args.texture_size, args.method, args.delight), terminal)
+            return args.run(args, terminal)
     except FaceReconError as error:
         print("facerecon:", *str(error).splitlines(), file=sys.stderr)
         return 1

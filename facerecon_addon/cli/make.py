@@ -1,23 +1,17 @@
-"""Photos to a head's files."""
+"""A head to its files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.capture.take import Take
 from ..core.files.obj import write_obj
-from ..core.pipeline import reconstruct
-from ..core.settings import ExportOptions, Settings
+from ..core.result import Reconstruction
+from ..core.settings import ExportOptions
 
 
-def make_head(
-    photos: Sequence[Path], target: Path, settings: Settings, options: ExportOptions, take: Take | None = None
-) -> tuple[str, ...]:
-    """Returns a sentence for each photo that was left out."""
-    head = reconstruct(photos, settings)
+def write_head(head: Reconstruction, target: Path, options: ExportOptions, take: Take | None = None) -> None:
     if target.suffix.lower() == ".obj" and options.detail == "full" and not options.separate:
         write_obj(head, target)
     else:
         from ..blender.export.command import write_with_blender  # loading bpy takes a second
 
         write_with_blender(head, target, options, take)
-    return head.left_out

@@ -42,10 +42,8 @@ class Camera:
 
     def project(self, points: Floats) -> Floats:
         """World points (N, 3) as pixel x, pixel y and depth in metres (N, 3)."""
-        local = self.to_camera(points)
-        depth = -local[:, 2:]
-        pixels = local[:, :2] / depth * [self.focal_px, -self.focal_px] + self.centre_px
-        return np.hstack([pixels, depth])
+        (x, y, z), (left, top) = self.rotation @ points.T + self.translation[:, None], self.centre_px
+        return np.column_stack([left - self.focal_px * x / z, top + self.focal_px * y / z, -z])
 
 
 def rigid(rotation: Floats, translation: Floats) -> Floats:

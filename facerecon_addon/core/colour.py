@@ -1,5 +1,6 @@
 """sRGB encoding (IEC 61966-2-1) and luminance."""
 
+import cv2
 import numpy as np
 
 from .arrays import Floats, Pixels
@@ -11,6 +12,16 @@ CHROMA = np.array([[1, -1, 0], [0.5, 0.5, -1]], np.float32)  # redness and yello
 def grey(colours: Floats) -> Floats:
     """Colours (..., 3) without their hue."""
     return np.repeat((colours @ LUMINANCE)[..., None], 3, axis=-1)
+
+
+def rgb(field: Floats) -> Floats:
+    """An image (H, W) in three channels. numpy would broadcast it several times slower."""
+    return cv2.cvtColor(field.astype(np.float32, copy=False), cv2.COLOR_GRAY2RGB)
+
+
+def tinted(image: Floats, factors: Floats) -> Floats:
+    """An image (H, W, 3) times a factor for each channel."""
+    return cv2.transform(image, np.diag(factors))
 
 
 def to_linear(encoded: Floats) -> Floats:

@@ -3,6 +3,7 @@
 numpy is Blender's own, and some builds of Blender link it to a BLAS that is many times slower.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,15 +16,25 @@ from .arrays import Floats
 
 
 @cache
-def _numpys_blas() -> ThreadpoolController:
-    pools = ThreadpoolController()
-    return pools.select(filepath=[pool["filepath"] for pool in pools.info() if "numpy" in pool["filepath"]])
+def _blas_pools() -> tuple[ThreadpoolController, ThreadpoolController]:
+    """numpy's, and the others."""
+    pools = ThreadpoolController().select(user_api="blas")
+    paths = [pool["filepath"] for pool in pools.info()]
+    numpys = [path for path in paths if "numpy" in path]
+    return pools.select(filepath=numpys), pools.select(
+        filepath=[path for path in paths if path not in numpys]
+    )
 
 
 @contextmanager
 def one_thread_pool() -> Iterator[None]:
-    """Keep numpy's BLAS on one thread meanwhile: idle threads spin, and would starve scipy's."""
-    with _numpys_blas().limit(limits=1):
+    """Meanwhile only scipy's BLAS has threads, on half of the cores.
+
+    BLAS threads wait by spinning, so they slow each other fivefold once the cores are all busy.
+    """
+    numpys, others = _blas_pools()
+    threads = min([max((os.cpu_count() or 1) // 2, 1), *(pool["num_threads"] for pool in others.info())])
+    with numpys.limit(limits=1), others.limit(limits=threads):
         yield
 
 

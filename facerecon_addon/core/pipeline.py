@@ -35,9 +35,15 @@ def _part(progress: Progress, start: float, end: float) -> Progress:
 
 
 def reconstruct(
-    photos: Sequence[Path | str], settings: Settings = _DEFAULTS, progress: Progress = _silent
+    photos: Sequence[Path | str],
+    settings: Settings = _DEFAULTS,
+    progress: Progress = _silent,
+    faces: Sequence[int] = (),
 ) -> Reconstruction:
-    """One head from photos of one person. Raises FaceReconError with a message for the user."""
+    """One head from photos of one person. Raises FaceReconError with a message for the user.
+
+    `faces` choose a face in each photo, counted from 1 for the largest.
+    """
     if not 1 <= len(photos) <= MAX_PHOTOS:
         raise FaceReconError(f"A head takes 1 to {MAX_PHOTOS} photos, not {len(photos)}.")
     paths = [Path(photo) for photo in photos]
@@ -46,10 +52,12 @@ def reconstruct(
             raise FaceReconError(f"{path} was not found.")
     progress(0, "Loading the model")
     model = default_model()
-    fitted = fit_photos(model, paths, settings.method, _part(progress, 0.05, 0.55))
+    fitted = fit_photos(model, paths, settings.method, _part(progress, 0.05, 0.55), faces)
     textures = paint(model, fitted.fit, fitted.portraits, settings, _part(progress, 0.55, 1))
     progress(1, "Building the head")
-    return Reconstruction(model, fitted.fit, textures, fitted.photos, fitted.left_out)
+    causes = zip(fitted.photos, textures.shortcomings, strict=True)
+    advice = fitted.advice + tuple(f"The face in {path.name} {cause}" for path, cause in causes if cause)
+    return Reconstruction(model, fitted.fit, textures, fitted.photos, fitted.left_out, advice)
 
 
 def blank_head(path: Path, settings: Settings) -> Reconstruction:

@@ -16,6 +16,7 @@ class Textures:
     parts: Pixels  # (M, M, 4): eyes, gums, teeth and lashes
     vertex_colours: Floats  # (V, 3), sRGB in 0..1
     hair: Hair | None = None
+    shortcomings: tuple[str, ...] = ()  # of each photo; see advice.py
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Reconstruction:
     textures: Textures
     photos: tuple[Path, ...]  # one for each of the fit's views
     left_out: tuple[str, ...] = ()  # a sentence for each photo that was not used
+    advice: tuple[str, ...] = ()  # a sentence for each reason why the head may be poor
 
     @cached_property
     def neutral(self) -> Floats:

@@ -1,45 +1,151 @@
-"""What the command writes imports back."""
+"""What is exported imports back."""
 
 import json
 import struct
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
-from scene import evaluated, upright
+from scene import datablocks, evaluated, upright
 
-from facerecon_addon.blender.export.command import write_with_blender
-from facerecon_addon.core.files.obj import write_obj
+from facerecon_addon.blender import stored
+from facerecon_addon.cli.make import write_head
+from facerecon_addon.core.settings import ExportOptions
+from facerecon_addon.core.shape_names import ARKIT, VISEMES
 
 IMPORTERS = {
     ".blend": lambda path: bpy.ops.wm.open_mainfile(filepath=path),
-    ".glb": lambda path: bpy.ops.import_scene.gltf(filepath=path),
+    ".glb": lambda path: bpy.ops.import_scene.gltf(filepath=path, disable_bone_shape=True),
     ".fbx": lambda path: bpy.ops.import_scene.fbx(filepath=path),
     ".usdz": lambda path: bpy.ops.wm.usd_import(filepath=path),
     ".obj": lambda path: bpy.ops.wm.obj_import(filepath=path),
+    ".stl": lambda path: bpy.ops.wm.stl_import(filepath=path),
 }
 
 
-@pytest.mark.parametrize("suffix", IMPORTERS)
-def test_a_head_imports_back_with_its_size_axes_texture_and_expressions(head, tmp_path, suffix):
-    path = tmp_path / f"my héad{suffix}"
-    (write_obj if suffix == ".obj" else write_with_blender)(head, path)
-    assert json.loads(path.with_suffix(".json").read_text())["format_version"] == 1
+def imported(path):
+    """The meshes, largest first."""
     bpy.ops.wm.read_factory_settings(use_empty=True)
-    IMPORTERS[suffix](str(path))
-    (obj,) = [obj for obj in bpy.data.objects if obj.type == "MESH"]
-    vertices, expected = evaluated(obj), upright(head.neutral)
-    np.testing.assert_allclose(
-        [vertices.min(0), vertices.max(0)], [expected.min(0), expected.max(0)], atol=1e-4
+    IMPORTERS[path.suffix](str(path))
+    return sorted(
+        (obj for obj in bpy.data.objects if obj.type == "MESH"), key=lambda obj: -len(obj.data.vertices)
     )
-    assert (2048, 2048) in [tuple(image.size) for image in bpy.data.images]
-    if suffix != ".obj":
-        assert set(head.model.expression_names) <= set(obj.data.shape_keys.key_blocks.keys())
 
 
-def test_a_glb_has_no_vertex_colours_to_multiply_its_texture(head, tmp_path):
-    write_with_blender(head, tmp_path / "head.glb")
-    content = (tmp_path / "head.glb").read_bytes()
-    scene = json.loads(content[20 : 20 + struct.unpack_from("<I", content, 12)[0]])
-    for primitive in scene["meshes"][0]["primitives"]:
-        assert set(primitive["attributes"]) == {"POSITION", "NORMAL", "TEXCOORD_0"}
+def gltf(path):
+    content = path.read_bytes()
+    return json.loads(content[20 : 20 + struct.unpack_from("<I", content, 12)[0]])
+
+
+def assert_same_box(vertices, expected, tolerance=1e-4):
+    np.testing.assert_allclose(
+        [vertices.min(0), vertices.max(0)], [expected.min(0), expected.max(0)], atol=tolerance
+    )
+
+
+def cheek_colour(obj, place):
+    vertex = np.linalg.norm(evaluated(obj) - place, axis=1).argmin()
+    loop = next(loop.index for loop in obj.data.loops if loop.vertex_index == vertex)
+    polygon = next(polygon for polygon in obj.data.polygons if loop in polygon.loop_indices)
+    nodes = obj.data.materials[polygon.material_index].node_tree.nodes
+    image = (
+        next(n for n in nodes if n.type == "BSDF_PRINCIPLED").inputs["Base Color"].links[0].from_node.image
+    )
+    x, y = (np.array(obj.data.uv_layers[0].uv[loop].vector) * 2048).astype(int)
+    return image.pixels[(y * 2048 + x) * 4 : (y * 2048 + x) * 4 + 3]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [(suffix, ExportOptions()) for suffix in (".blend", ".glb", ".fbx", ".usdz", ".obj")]
+    + [(".fbx", ExportOptions(engine="unreal")), (".obj", ExportOptions("medium"))],
+)
+def test_a_head_imports_back_with_its_size_axes_colours_and_shapes(head, tmp_path, suffix, options):
+    write_head(head, path := tmp_path / f"my héad{suffix}", options)
+    assert json.loads(path.with_suffix(".json").read_text())["format_version"] == 1
+    obj, hair = imported(path)
+    assert_same_box(evaluated(obj), upright(head.neutral), 1e-4 if options.detail == "full" else 0.002)
+    assert_same_box(evaluated(hair), upright(head.textures.hair.vertices), 0.01)
+    cheek = np.linalg.norm(head.model.mean - [0.04, 0, 0.092], axis=1).argmin()
+    colour = cheek_colour(obj, upright(head.neutral)[cheek])
+    np.testing.assert_allclose(colour, head.textures.vertex_colours[cheek], atol=0.06)
+    if suffix not in (".obj", ".blend"):
+        assert sorted(obj.data.shape_keys.key_blocks.keys()[1:]) == sorted(ARKIT)
+        assert len(obj.find_armature().data.bones) == 6
+
+
+def test_a_glb_is_small_and_has_no_vertex_colours_to_multiply_its_texture(head, tmp_path):
+    write_head(head, path := tmp_path / "head.glb", ExportOptions())
+    assert path.stat().st_size < 15e6
+    for primitive in (each for mesh in gltf(path)["meshes"] for each in mesh["primitives"]):
+        assert "COLOR_0" not in primitive["attributes"]
+    materials = {material["name"]: material for material in gltf(path)["materials"]}
+    assert materials["head Hair"]["alphaMode"] == "MASK"
+    assert "normalTexture" in materials["head Skin"]
+
+
+@pytest.mark.parametrize(("detail", "triangles"), [("medium", 10_000), ("low", 3_000)])
+def test_coarse_heads_have_the_same_shapes(head, tmp_path, detail, triangles):
+    write_head(head, path := tmp_path / "head.glb", ExportOptions(detail, visemes=True, separate=True))
+    meshes = imported(path)
+    assert len(meshes) == 4
+    assert sum(len(obj.data.polygons) for obj in meshes) == pytest.approx(triangles, rel=0.1)
+    keys, before = meshes[0].data.shape_keys.key_blocks, evaluated(meshes[0])
+    assert sorted(keys.keys()[1:]) == sorted([*ARKIT, *VISEMES])
+    keys["jawOpen"].value = 1
+    assert 0.03 < np.linalg.norm(evaluated(meshes[0]) - before, axis=1).max() < 0.07
+
+
+def test_the_bust_is_watertight_and_in_millimetres(head, tmp_path):
+    write_head(head, path := tmp_path / "bust.stl", ExportOptions("low"))
+    (obj,) = imported(path)
+    solid = bmesh.new()
+    solid.from_mesh(obj.data)
+    assert all(edge.is_manifold and edge.is_contiguous for edge in solid.edges)
+    assert 5e6 < solid.calc_volume(signed=True) < 9e6
+    assert evaluated(obj)[:, 2].min() == pytest.approx(0, abs=2)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx", ".usdz"])
+def test_export_bakes_sliders_takes_animation_along_and_leaves_the_head(made, model, tmp_path, suffix):
+    rows = [f"10:00:00:{n:02}.000,{n / 30},{-n / 60}" for n in range(31)]
+    (tmp_path / "take.csv").write_text("\n".join(["Timecode,JawOpen,HeadYaw", *rows]))
+    bpy.ops.facerecon.capture(filepath=str(tmp_path / "take.csv"))
+    made.data.shape_keys.key_blocks["Ear angle"].value = 2
+    stored.part_of(made, "hair").hide_render = True
+    scene = bpy.context.scene
+    scene.frame_set(13)
+    before = (
+        datablocks(),
+        len(made.data.shape_keys.key_blocks),
+        scene.frame_current,
+        bpy.context.selected_objects,
+    )
+    posed = evaluated(made)
+    bpy.ops.facerecon.export(filepath=str(path := tmp_path / f"head{suffix}"))
+    assert (
+        datablocks(),
+        len(made.data.shape_keys.key_blocks),
+        scene.frame_current,
+        bpy.context.selected_objects,
+    ) == before
+    assert list(bpy.data.scenes) == [scene] == [bpy.context.scene]
+    np.testing.assert_array_equal(evaluated(made), posed)
+
+    (obj,) = imported(path)
+    bpy.context.scene.frame_set(14)
+    assert obj.data.shape_keys.key_blocks["jawOpen"].value == pytest.approx(1, abs=0.01)
+    assert_same_box(evaluated(obj), posed, 5e-4)
+
+
+def test_a_failed_export_leaves_no_trace_and_textures_go_out_as_files(made, tmp_path):
+    (tmp_path / "head.glb").mkdir()
+    before = datablocks()
+    with pytest.raises(RuntimeError, match="it is a folder"):
+        bpy.ops.facerecon.export(filepath=str(tmp_path / "head.glb"))
+    assert datablocks() == before
+    made.name = "Ada"
+    bpy.ops.facerecon.save_textures(directory=str(tmp_path / "maps"))
+    names = ["hair.png", "normal.jpg", "parts.png", "roughness.jpg", "skin.jpg"]
+    assert sorted(path.name for path in (tmp_path / "maps").iterdir()) == [f"Ada_{name}" for name in names]

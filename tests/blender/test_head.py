@@ -9,7 +9,7 @@ from PIL import Image
 from scene import datablocks, evaluated, upright
 
 from facerecon_addon import blender
-from facerecon_addon.blender import stored
+from facerecon_addon.blender import stored, thumbnails
 from facerecon_addon.blender.job import Job
 from facerecon_addon.core import pipeline
 from facerecon_addon.core.errors import Cancelled
@@ -37,7 +37,7 @@ def test_sliders_hold_the_fit_move_the_head_and_reset(made, head, model):
     keys = stored.identity_keys(made)
     assert [key.name for key in keys] == [f"Identity {n:03}" for n in range(1, 101)]
     np.testing.assert_allclose([key.value for key in keys], head.fit.identity, atol=1e-4)
-    assert [key.value for key in stored.expression_keys(made)] == [0] * len(model.expressions)
+    assert [key.value for key in stored.expression_keys(made)] == [0] * 52
     fitted = evaluated(made)
     keys[2].value -= 2
     np.testing.assert_allclose(evaluated(made) - fitted, upright(-2 * model.identity[2]), atol=1e-5)
@@ -81,10 +81,7 @@ def test_the_head_survives_save_and_reopen_without_the_add_on(made, tmp_path):
     try:
         bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "head.blend"))
         np.testing.assert_array_equal(evaluated(bpy.data.objects[name]), before)
-        assert sorted(tuple(image.size) for image in bpy.data.images) == [
-            (1024, 1024),
-            (2048, 2048),
-        ]
+        assert sorted(image.size[0] for image in bpy.data.images) == [512, 1024, 1024, 2048, 2048]
     finally:
         blender.register()
     stored.identity_keys(bpy.context.object)[0].value = 3
@@ -100,6 +97,28 @@ def test_the_panels_photo_may_be_relative_to_the_blend_file(addon, sample, tmp_p
     bpy.context.scene.facerecon.texture_size = "512"
     bpy.ops.facerecon.reconstruct()
     assert tuple(bpy.data.images["Zoë skin"].size) == (512, 512)
+
+
+def test_a_packed_image_serves_though_its_file_is_gone(addon, sample, tmp_path):
+    shutil.copy(sample, tmp_path / "gone.jpg")
+    bpy.data.images.load(str(tmp_path / "gone.jpg")).pack()
+    (tmp_path / "gone.jpg").unlink()
+    bpy.ops.facerecon.choose_image(image="gone.jpg")
+    bpy.ops.facerecon.reconstruct()
+    stored.update_record(bpy.context.object, {"paths": ["elsewhere/gone.jpg"]})
+    assert bpy.ops.facerecon.update_skin() == {"FINISHED"}
+
+
+def test_another_face_of_a_group_can_be_chosen(addon, shared):
+    bpy.ops.facerecon.choose_photos(directory=str(shared / "faces/hard"), files=[{"name": "two_people.jpg"}])
+    bpy.ops.facerecon.find_faces()
+    assert len(thumbnails.faces_of(shared / "faces/hard/two_people.jpg")) == 2
+    noses = []
+    for number in (1, 2):
+        bpy.ops.facerecon.choose_face(number=number)
+        bpy.ops.facerecon.reconstruct()
+        noses.append(stored.view_of(bpy.context.object, 0)["landmarks_px"][30][0])
+    assert abs(noses[0] - noses[1]) > 200
 
 
 def test_a_failure_is_one_sentence_and_changes_nothing(addon, sample, tmp_path):
@@ -120,4 +139,4 @@ def test_an_abandoned_job_stops_and_the_next_one_works(addon, sample):
     job.abandon()
     assert isinstance(job.future.exception(), Cancelled)
     assert bpy.ops.facerecon.try_sample() == {"FINISHED"}
-    assert list(bpy.data.objects.keys()) == ["Sample"]
+    assert list(bpy.data.objects.keys()) == ["Sample", "Sample Hair"]

@@ -8,7 +8,7 @@ from PIL import Image
 
 from facerecon_addon.cli.batch import plan
 from facerecon_addon.core.files.obj import write_obj
-from facerecon_addon.core.settings import Settings
+from facerecon_addon.core.settings import ExportOptions, Settings
 
 
 def test_reconstruct_keeps_the_contract_and_prints_nothing(facerecon, head, tmp_path):
@@ -19,6 +19,8 @@ def test_reconstruct_keeps_the_contract_and_prints_nothing(facerecon, head, tmp_
     np.testing.assert_allclose(record["identity"], head.fit.identity, atol=1e-3)
     lines = (tmp_path / "new" / "head.obj").read_text().splitlines()
     vertices = np.array([line.split()[1:] for line in lines if line.startswith("v ")], float)
+    vertices, hair = np.split(vertices, [len(head.neutral)])
+    np.testing.assert_allclose(hair, head.textures.hair.vertices, atol=1e-4)
     np.testing.assert_allclose(vertices, head.neutral, atol=1e-5)
 
     # The file alone is enough to put the head back on the photo.
@@ -45,6 +47,9 @@ def test_blenders_formats_print_nothing_either(facerecon, sample, tmp_path):
         (["batch", "gone", "-o", "out"], "gone"),
         (["batch", ".", "-o", "out"], "no photos"),
         (["batch", ".", "-o", "out", "--jobs", "0"], "--jobs"),
+        (["batch", ".", "-o", "out", "--shard", "3/2"], "I/N"),
+        (["reconstruct", "--sample", "--face", "2", "-o", "head.obj"], "no face number 2"),
+        (["reconstruct", "--sample", "--animate", "a.csv", "-o", "head.obj"], "animation"),
     ],
 )
 def test_a_failure_is_one_line_and_writes_nothing(facerecon, tmp_path, arguments, cause):
@@ -72,11 +77,52 @@ def test_a_batch_goes_on_past_a_bad_photo(facerecon, sample, tmp_path):
     }
 
 
+def test_shards_split_a_folder_and_a_second_run_makes_only_what_changed(facerecon, sample, tmp_path):
+    (tmp_path / "in").mkdir()
+    for name in "abc":
+        shutil.copy(sample, tmp_path / "in" / f"{name}.jpg")
+
+    def batch(summary, *options):
+        arguments = (
+            tmp_path / "in",
+            "-o",
+            tmp_path / "out",
+            "--jobs",
+            "1",
+            "--texture-size",
+            "512",
+            *options,
+        )
+        assert facerecon("batch", *arguments).returncode == 0
+        heads = json.loads((tmp_path / "out/report" / summary).read_text())["heads"]
+        return {each["head"]: each["status"] for each in heads}
+
+    assert batch("summary-1of2.json", "--shard", "1/2") == {"a.obj": "made", "c.obj": "made"}
+    Image.open(sample).save(tmp_path / "in" / "c.jpg")
+    assert batch("summary.json") == {"a.obj": "kept", "b.obj": "made", "c.obj": "made"}
+    assert Image.open(tmp_path / "out/report/sheet-001.jpg").width == 3 * 128
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
+def test_a_disk_that_fills_up_leaves_nothing_half_written(facerecon, sample, tmp_path):
+    import resource
+
+    run = facerecon(
+        *("reconstruct", sample, "-o", tmp_path / "head.obj"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)),
+    )
+    assert run.stderr == f"facerecon: Cannot write {tmp_path / 'head.obj'}: File too large.\n"
+    assert not list(tmp_path.iterdir())
+
+
 def test_no_two_heads_of_a_batch_share_a_name(tmp_path):
     (tmp_path / "a").mkdir()
     for name in ("a.jpg", "A.png", "a_jpg.png", "a/x.jpg", "b.jpg", "._b.jpg", "notes.txt"):
         (tmp_path / name).touch()
-    names = [task.target.stem.lower() for task in plan(tmp_path, tmp_path / "out", ".obj", Settings())]
+    names = [
+        task.target.stem.lower()
+        for task in plan(tmp_path, tmp_path / "out", ".obj", Settings(), ExportOptions())
+    ]
     assert sorted(names) == ["a_folder", "a_jpg", "a_jpg_", "a_png", "b"]
 
 

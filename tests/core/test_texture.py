@@ -81,7 +81,7 @@ def test_a_green_wall_and_shirt_stay_off_the_skin(london, tmp_path, view):
     pixels[(lab[..., 0] > 190) & (np.abs(lab[..., 1:] - 128).max(axis=2) < 4)] = (0, 255, 0)
     cv2.imwrite(str(tmp_path / "green.png"), pixels)
     red, green, blue = skin_colours(reconstruct([tmp_path / "green.png"], SMALL)).T
-    assert (green > np.maximum(red, blue) + 0.05).mean() < 0.002
+    assert (green > np.maximum(red, blue) + 0.05).mean() < 0.0005
 
 
 def test_eyes_and_teeth_stay_off_lids_and_lips(model, shared):
@@ -106,9 +106,11 @@ def test_the_whole_head_has_the_faces_tone_and_the_scalp_the_hairs(canvas, londo
     assert tones[0] > tones[1] + 0.1
 
 
-def test_a_greyscale_photo_gives_an_evenly_grey_skin(sample, tmp_path):
+def test_a_greyscale_photo_gives_one_skin_colour_all_round(canvas, sample, tmp_path):
     Image.open(sample).convert("L").save(tmp_path / "grey.png")
-    assert np.ptp(skin_colours(reconstruct([tmp_path / "grey.png"], SMALL)), axis=1).max() < 0.02
+    red, _, blue = skin_colours(reconstruct([tmp_path / "grey.png"], SMALL)).T
+    warmth = (red / blue)[(canvas.may_be_hair < 0.01) & (canvas.drawn < 0.01) & (canvas.ears == 0)]
+    assert 1.15 < np.quantile(warmth, 0.01) < np.quantile(warmth, 0.99) < 1.6
 
 
 def test_every_uv_lies_in_one_tile_and_the_iris_is_darker_than_the_sclera(head, model):

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import lights, london, scans, sheet, skin, speed, web, yaw, zoom
+from . import closure, lights, london, scans, sheet, skin, speed, turntables, web, yaw, zoom
 
 PARTS = {
     "london": london,
@@ -12,7 +12,10 @@ PARTS = {
     "scans": scans,
     "skin": skin,
     "lights": lights,
-    "web": web, "sheet": sheet,
+    "web": web,
+    "closure": closure,
+    "turntables": turntables,
+    "sheet": sheet,
     "speed": speed,
 }
 

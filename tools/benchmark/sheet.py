@@ -21,7 +21,7 @@ from ..datasets import SHARED
 _CENTRE, _FIELD = np.array([0, 0.0, 0.03]), 0.33
 
 
-def _photo(head: Reconstruction, size: int) -> Pixels:
+def photo_of(head: Reconstruction, size: int) -> Pixels:
     camera = head.fit.views[0].camera
     square = square_to_photo(
         camera.project(_CENTRE[None])[0, :2], _FIELD * camera.px_per_metre(_CENTRE), 0, size
@@ -38,7 +38,7 @@ def untextured(photos: list[Path], size: int = 260) -> Image.Image:
             render(head.model, head.neutral, clay, orbit(_CENTRE, (yaw, 0, 0), 2, _FIELD, 2 * size))
             for yaw in (0, -80)
         )
-        columns.append(np.vstack([_photo(head, 2 * size), *views]))
+        columns.append(np.vstack([photo_of(head, 2 * size), *views]))
     return Image.fromarray(np.hstack(columns)).reduce(2)
 
 
@@ -49,7 +49,7 @@ def textured(photo: Path, work: Path, size: int = 440, yaws: tuple[int, ...] = (
     add_head(bpy.context, head, photo.stem)
     cycles.set_stage(size)
     views = [load_photo(cycles.render(yaw, work / "view.png", _FIELD)).pixels for yaw in yaws]
-    return Image.fromarray(np.hstack([_photo(head, size), *views]))
+    return Image.fromarray(np.hstack([photo_of(head, size), *views]))
 
 
 def run(work: Path) -> None:

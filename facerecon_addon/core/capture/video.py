@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -22,6 +23,7 @@ from .steadying import steady
 from .take import MAX_MINUTES, Take
 
 _CROP, _MARGIN = 384, 2.2  # pixels, and times the face's size
+_LOOKS = 4  # down to a face of a thirtieth of the frame
 _RETRY_SECONDS = 0.5  # between thorough searches for a face that is not there
 _SHAPE_JITTER, _TURN_JITTER = 0.035, 0.006
 # What the network reads on a face at rest is taken off, up to this much; and what it reads at full strength.
@@ -79,8 +81,8 @@ def _frames(video: cv2.VideoCapture, decoder: ThreadPoolExecutor) -> Iterator[tu
 
 
 def _find(frame: Pixels) -> Square | None:
-    looks = search(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-    box = next((boxes[0] for boxes, _ in zip(looks, range(3), strict=False) if boxes), None)
+    looks = islice(search(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)), _LOOKS)
+    box = next((box for look in looks for box in look.boxes()), None)
     return (box.centre, box.side) if box else None
 
 

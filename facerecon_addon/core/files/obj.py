@@ -11,6 +11,7 @@ from ..arrays import Floats, Ints
 from ..hair.mesh import Hair
 from ..materials import HAIR, MATERIALS, SLOT_OF_PART, Material
 from ..model.morphable import MorphableModel
+from ..parallel import beside
 from ..result import Reconstruction
 from .atomic import staged
 from .record import write_record
@@ -22,13 +23,15 @@ _MAPS = {"roughness": "map_Pr", "normal": "map_Bump"}  # as Blender writes and r
 
 def write_obj(head: Reconstruction, target: Path) -> None:
     stem = one_word(target.stem)
-    files, hair = texture_files(head.model, head.textures), head.textures.hair
+    hair = head.textures.hair
+    with beside(texture_files, head.model, head.textures) as encoded:
+        topology, uv_count = _topology(head.model)
+        text = f"mtllib {stem}.mtl\no {stem}\n{_lines(_VERTEX, head.neutral)}{topology}"
+        if hair:
+            text += f"o {stem}_hair\n{_hair(hair, len(head.neutral), uv_count)}"
+    files = encoded.result()
     names = {role: f"{stem}_{role}{SUFFIXES[role]}" for role in files}
     library = "".join(_material(material, names) for material in MATERIALS + (HAIR,) * bool(hair))
-    topology, uv_count = _topology(head.model)
-    text = f"mtllib {stem}.mtl\no {stem}\n{_lines(_VERTEX, head.neutral)}{topology}"
-    if hair:
-        text += f"o {stem}_hair\n{_hair(hair, len(head.neutral), uv_count)}"
     with staged(target) as path:
         path.write_bytes(text.encode())
         path.with_name(f"{stem}.mtl").write_bytes(library.encode())

@@ -25,6 +25,7 @@ def to_record(head: Reconstruction, skin_texture: str | None = None) -> Record:
         "model": head.model.name,
         "skin_texture": skin_texture,
         "left_out": list(head.left_out),
+        "advice": list(head.advice),
         **fit_record(head.model, head.fit, [path.name for path in head.photos]),
     }
 

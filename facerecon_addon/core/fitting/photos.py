@@ -1,7 +1,7 @@
 """From photos of one person to one fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..landmarks.portrait import Portrait, cut_portrait
 from ..linear import one_thread_pool
 from ..model import ict
 from ..model.morphable import MorphableModel
+from ..parallel import beside
 from ..photo import Photo, load_photo
 from ..settings import Method, Progress
 from ..trained import load_trained
@@ -22,11 +23,21 @@ from .estimator import Estimator, estimate
 from .features import Describer
 from .plain import fit_paper, fit_plain
 from .shape import ONE_PHOTO, SEVERAL_PHOTOS, refine
-from .sighting import Sighting, fit_landmarks, settle_profile, sight_face, sight_profile, with_shading
-from .solver import Fit, Prior, held_at, plain_prior
+from .sighting import (
+    Sighting,
+    fit_landmarks,
+    fit_views,
+    frame_face,
+    settle_profile,
+    sight_face,
+    sight_profile,
+    with_shading,
+)
+from .solver import Fit, Prior, plain_prior
 
 SAME_PERSON = 1.0  # the distance between two signatures up to which they are one person's
 _PROFILE_MISFIT = 0.0022  # metres
+_SURE_PROFILE = 0.6  # the detector's score from which a profile needs no outline to confirm it
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,7 @@ class PhotoFit:
     photos: tuple[Path, ...]  # those that were used, one for each view
     portraits: tuple[Portrait, ...]
     left_out: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
 
 
 def calibration() -> tuple[Estimator, Describer]:
@@ -42,11 +54,21 @@ def calibration() -> tuple[Estimator, Describer]:
 
 
 @one_thread_pool()
-def fit_photos(model: MorphableModel, paths: Sequence[Path], method: Method, progress: Progress) -> PhotoFit:
-    """Of several photos, one without a face or of another person is left out and named."""
+def fit_photos(
+    model: MorphableModel,
+    paths: Sequence[Path],
+    method: Method,
+    progress: Progress,
+    numbers: Sequence[int] = (),
+) -> PhotoFit:
+    """Of several photos, one without a face or of another person is left out and named.
+
+    `numbers` choose a face in each photo, counted from the largest.
+    """
+    numbers = [*numbers, *[1] * len(paths)][: len(paths)]
     if method != "calibrated" or model.name != ict.NAME:
-        return _fit_uncalibrated(model, paths, method)
-    sightings, profiles, left_out = _sight_all(model, paths, progress)
+        return _fit_uncalibrated(model, paths, method, numbers)
+    sightings, profiles, left_out, advice = _sight_all(model, paths, numbers, progress)
     progress(0.8, "Fitting the shape")
     for index in _strangers(sightings):
         left_out[index] = f"{paths[index].name} seems to show another person, so it was left out."
@@ -55,13 +77,17 @@ def fit_photos(model: MorphableModel, paths: Sequence[Path], method: Method, pro
     faces = list(sightings.values())
     prior = _identity_prior(model, faces)
     # One photo's landmarks know nothing that its estimate does not.
-    fit = fit_landmarks(model, faces, prior if len(faces) > 1 else held_at(prior.mean))
+    fit = fit_landmarks(model, faces, prior) if len(faces) > 1 else fit_views(model, faces, prior.mean)
     views = dict(zip(sightings, fit.views, strict=True))
     for index, (photo, face) in profiles.items():
-        sighting = sight_profile(model, photo, face.box, faces)
-        sighting, misfit = settle_profile(model, sighting, fit.neutral(model))
+        rough = sight_profile(model, photo, face.box, faces)
+        sighting, misfit = settle_profile(model, rough, fit.neutral(model))
         if misfit < _PROFILE_MISFIT:
             sightings[index], views[index] = sighting, sighting.prior.view
+        elif len(paths) == 1 and face.box.score > _SURE_PROFILE:
+            advice.append(f"The profile in {photo.name} is covered or unclear, so the head is a rough guess.")
+            fit = fit_views(model, [rough], fit.identity)
+            return PhotoFit(fit, tuple(paths), (replace(rough.portrait, placed=False),), (), tuple(advice))
         elif len(paths) == 1:
             raise NoFaceError(
                 f"No face was found in {photo.name}, or only a profile that does not stand out."
@@ -80,32 +106,38 @@ def fit_photos(model: MorphableModel, paths: Sequence[Path], method: Method, pro
         tuple(paths[index] for index in order),
         tuple(each.portrait for each in used),
         tuple(left_out[index] for index in sorted(left_out)),
+        tuple(advice),
     )
 
 
 def _sight_all(
-    model: MorphableModel, paths: Sequence[Path], progress: Progress
-) -> tuple[dict[int, Sighting], dict[int, tuple[Photo, Face]], dict[int, str]]:
-    """By index: the faces with landmarks, the profiles, which wait for those, and the photos with neither."""
-    sightings, profiles, left_out = {}, {}, {}
+    model: MorphableModel, paths: Sequence[Path], numbers: Sequence[int], progress: Progress
+) -> tuple[dict[int, Sighting], dict[int, tuple[Photo, Face]], dict[int, str], list[str]]:
+    """By index: faces with landmarks, profiles, which wait for those, and photos left out. Then advice."""
+    sightings, profiles, left_out, advice = {}, {}, {}, []
     for index, path in enumerate(paths):
         progress(0.8 * index / len(paths), "Finding the face")
         photo = load_photo(path)
         try:
-            face = find_face(photo)
+            face = find_face(photo, numbers[index])
         except NoFaceError:
-            if len(paths) == 1:
+            if len(paths) == 1 or numbers[index] != 1:
                 raise
             left_out[index] = f"No face was found in {photo.name}, so it was left out."
             continue
+        if face.in_group and numbers[index] == 1:
+            advice.append(f"{photo.name} shows several faces; the largest was used.")
         if face.landmarks:
             estimator, describer = calibration()
-            found = estimate(estimator, describer, take_glance(photo.pixels, face.landmarks))
-            sighting = sight_face(model, photo, face.landmarks, describer.reference, found, estimator)
+            with beside(frame_face, photo, face.landmarks, describer.reference) as framing:
+                found = estimate(estimator, describer, take_glance(photo.pixels, face.landmarks))
+            sighting = sight_face(
+                model, photo, face.landmarks, describer.reference, found, estimator, framing.result()
+            )
             sightings[index] = with_shading(model, sighting, estimator)
         else:
             profiles[index] = photo, face
-    return sightings, profiles, left_out
+    return sightings, profiles, left_out, advice
 
 
 def _strangers(sightings: dict[int, Sighting]) -> list[int]:
@@ -127,9 +159,11 @@ def _identity_prior(model: MorphableModel, sightings: Sequence[Sighting]) -> Pri
     return Prior(np.mean(identities, axis=0), np.linalg.inv(calibration()[0].identity_errors))
 
 
-def _fit_uncalibrated(model: MorphableModel, paths: Sequence[Path], method: Method) -> PhotoFit:
+def _fit_uncalibrated(
+    model: MorphableModel, paths: Sequence[Path], method: Method, numbers: Sequence[int]
+) -> PhotoFit:
     photos = [load_photo(path) for path in paths]
-    landmarks = [find_landmarks(photo) for photo in photos]
+    landmarks = [find_landmarks(photo, number) for photo, number in zip(photos, numbers, strict=True)]
     places = load_trained(Correspondence).points
     fit = (fit_paper if method == "paper" else fit_plain)(model, places, photos, landmarks)
     portraits = (

@@ -105,10 +105,6 @@ def identities(model: MorphableModel, detail: Floats | None = None) -> Shapes:
     return Shapes(base, lambda points: points.on(model.identity), model.expressions)
 
 
-def held_at(coefficients: Floats) -> Prior:
-    return Prior(coefficients, 1e6 * np.eye(len(coefficients)))
-
-
 def plain_prior(model: MorphableModel) -> Prior:
     return Prior(np.zeros(len(model.identity)), np.eye(len(model.identity)))
 

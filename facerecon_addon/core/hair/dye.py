@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, Pixels, smoothstep, unit
-from ..colour import LUMINANCE, to_pixels
+from ..colour import LUMINANCE, rgb, to_pixels
 from ..texture import grain
 from ..texture.scalp import Scalp
 from ..texture.visible import VisibleSkin
@@ -74,13 +74,13 @@ def dye(
     contrast, curl = _texture_of(views)
     strands, loose = _strands(full, curl)
     rest = (tint + 0.02 * scalp.colour) / tint_weight[..., None] * (1 - taken[..., None])
-    colour += cv2.resize(rest, full) * cv2.exp(contrast * strands)[..., None]
+    colour += cv2.resize(rest, full) * rgb(cv2.exp(contrast * strands))
     presence = presence * (1 - doubt / told * smoothstep(0.05, 0.6, told))
     edge = cv2.resize(cv2.GaussianBlur(presence, (0, 0), 2.2), full)
     dense = (edge - 0.3) * 2 + 2.2 * strands * edge * (1 - edge) ** 2 * (edge > 0.1)
     sparse = (loose - 0.55 - 3 * (0.9 - edge).clip(0)) * 2.2
-    rgb = to_pixels(colour)
-    return np.vstack([np.dstack([rgb, to_pixels(dense)]), np.dstack([rgb, to_pixels(sparse)])])
+    pixels = to_pixels(colour)
+    return np.vstack([cv2.merge([pixels, to_pixels(alpha)]) for alpha in (dense, sparse)])
 
 
 def _texture_of(views: Sequence[VisibleSkin]) -> tuple[float, float]:

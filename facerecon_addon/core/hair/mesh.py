@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, Ints, Pixels, unit
+from ..files.images import png
 from ..texture.canvas import Canvas
 from ..texture.scalp import Scalp
 from ..texture.visible import VisibleSkin
@@ -25,6 +26,7 @@ class Hair:
     quads: Ints  # (Q, 4)
     uvs: Floats  # (Q, 4, 2)
     texture: Pixels  # (M, M, 4)
+    file: bytes  # the texture as PNG, which is slow enough to be worth encoding beside the skin
 
 
 def make_hair(
@@ -35,7 +37,7 @@ def make_hair(
         return None
     cage = cage_of(canvas.model)
     cover = cage.at_roots(canvas.atlas.to_vertices(scalp.cover, np.ones_like(scalp.cover))[0])[..., 0]
-    volume = find_volume(canvas.model, cage, neutral, [view.projection for view in views], cover)
+    volume = find_volume(canvas.model, cage, neutral, [view.projection for view in views], cover, scalp.bald)
     rows = min(np.flatnonzero(volume.presence.max(axis=1) > 0.1).max(initial=2) + 2, len(cover))
     standing = ((cage.points(volume.radii) - cage.at_roots(neutral)) * cage.directions).sum(axis=2)
     lift = np.interp(standing, (0.003, 0.02), _LIFT)
@@ -56,7 +58,12 @@ def make_hair(
     used, quads = np.unique(quads[kept], return_inverse=True)
     vertices = layers.reshape(-1, 3)[used].astype(np.float32)
     return Hair(
-        vertices, cage.roots.vertices[used % (rows * COLUMNS), 0], quads.reshape(-1, 4), uvs[kept], texture
+        vertices,
+        cage.roots.vertices[used % (rows * COLUMNS), 0],
+        quads.reshape(-1, 4),
+        uvs[kept],
+        texture,
+        png(texture),
     )
 
 

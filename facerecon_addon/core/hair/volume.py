@@ -40,7 +40,7 @@ class _Outline:
 
 
 def find_volume(
-    model: MorphableModel, cage: Cage, neutral: Floats, views: Sequence[Projection], scalp: Floats
+    model: MorphableModel, cage: Cage, neutral: Floats, views: Sequence[Projection], scalp: Floats, bald: bool
 ) -> Volume:
     """`scalp` (ROWS, COLUMNS) is the cover of the hair that is painted on the skin."""
     skull = ((cage.at_roots(neutral) - cage.origins) * cage.directions).sum(axis=2)
@@ -55,7 +55,8 @@ def find_volume(
 
     weight = sum(each.weight * each.present for each in outlines)
     beyond = sum(each.weight * each.present * (each.thickness + skull - base) for each in outlines)
-    weight, beyond = (np.asarray(sums) + 0.05 * mirrored(np.asarray(sums)) for sums in (weight, beyond))
+    lacking = smoothstep(0.15, 0.02, _blur(np.asarray(weight), 2))
+    weight, beyond = (sums + lacking * mirrored(np.asarray(sums)) for sums in (weight, beyond))
     thickness = spread((beyond + 1e-5 * _USUAL) / (weight + 1e-5), weight + 1e-5, 4, 2)
     # What no outline shows is guessed modestly: hair is fuller at the sides than at the back.
     unseen = (1 - smoothstep(0, 0.06, spread(weight, np.ones_like(weight), 3, 3))) * (
@@ -66,7 +67,9 @@ def find_volume(
     fringe = np.max(
         [view.lookup(view.portrait.hair, cage.points(skull)) * _faces(cage, view) for view in views], 0
     )
-    fringe = fringe * (cage.origins[..., 1] > np.interp(np.abs(AZIMUTHS), (30, 50), (0.045, -0.02)))
+    fringe = (
+        fringe * (not bald) * (cage.origins[..., 1] > np.interp(np.abs(AZIMUTHS), (30, 50), (0.045, -0.02)))
+    )
     presence = np.maximum.reduce([scalp, hanging, smoothstep(0.3, 0.7, fringe)])
     presence *= 1 - (ears > 0) * (1 - covered)
     # The shell curves in to the skin at every edge but its hem, so that nobody sees under it.

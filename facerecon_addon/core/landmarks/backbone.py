@@ -64,23 +64,23 @@ def _fold(own: dict[str, Floats]) -> dict[str, Floats]:
 
 
 @cache
-def _weights() -> dict[str, Floats]:
+def load_weights() -> dict[str, Floats]:
     with np.load(asset_path("backbone"), allow_pickle=False) as file:
         return {name: value.astype(np.float32) for name, value in file.items()}
 
 
 def features(image: Pixels) -> Floats:
     """Normalised tokens (taps, GRID, GRID, 384) of an image (INPUT, INPUT, 3)."""
-    weights = _weights()
+    matrices = load_weights()
 
     def apply(name: str, x: Floats) -> Floats:
-        y = product(x, weights[name][:-1])
-        y += weights[name][-1]
+        y = product(x, matrices[name][:-1])
+        y += matrices[name][-1]
         return y
 
     patches = image.reshape(GRID, PATCH, GRID, PATCH, 3).swapaxes(1, 2).reshape(GRID**2, -1)
-    tokens = weights["start"].copy()
-    tokens[1:] += product(patches * np.float32(1 / 255), weights["patch"])
+    tokens = matrices["start"].copy()
+    tokens[1:] += product(patches * np.float32(1 / 255), matrices["patch"])
     tapped = []
     for layer in range(TAPS[-1]):
         heads = apply(f"{layer}.qkv", _normalised(tokens)).reshape(len(tokens), 3, _HEADS, -1)

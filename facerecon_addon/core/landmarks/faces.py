@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -15,6 +16,9 @@ from ..photo import crop, square_to_photo, transform
 TURNS = (math.pi, math.pi / 2, -math.pi / 2)
 _INPUT = 192
 _STRIDE = 4  # one anchor for each 4 by 4 pixels
+_SMALLEST_TILE = 300  # pixels, in a large photo; a face of 48 shows in a tile of twice that
+_SECOND_LOOKS = ((2.2, 0), (3.2, 0.15), (4.5, -0.15))  # times the face's size, and radians
+_SECOND_SCORE = 1.6  # the sum of their logits, each plus 1
 _MIN_LOGIT = -0.4
 _SIDE_ON = 0.45  # the eyes' distance over theirs from the mouth: 0.9 from the front, 0.65 at 40°
 
@@ -50,21 +54,47 @@ def _network() -> cv2.dnn.Net:
     return cv2.dnn.readNetFromTFLite(np.fromfile(asset_path("detector"), np.uint8))
 
 
-def search(pixels: Pixels) -> Iterator[list[FaceBox]]:
-    """Faces, largest first, from ever more thorough looks. Stop at the first look that serves."""
-    size = np.array(pixels.shape[1::-1])
-    centre, side = (size - 1) / 2, float(size.max())
-    yield _merge(_detect(pixels, centre, side, 0))
-    yield _merge(_detect(pixels, centre, 2 * side, 0))  # a face that fills the frame
-    for divisions in (2, 4, 8):
-        tile = side / divisions
+@dataclass(frozen=True)
+class Look:
+    """One pass of the detector over a photo, in square tiles."""
+
+    pixels: Pixels
+    width: float  # of a tile
+    angles: tuple[float, ...] = (0,)
+    last_resort: bool = False  # worth taking only while no face has been found
+
+    def boxes(self) -> list[FaceBox]:
+        """Largest first."""
         xs, ys = (
-            np.linspace(tile / 2, length - tile / 2, max(math.ceil(1.5 * length / tile - 0.5), 1))
-            for length in size
+            np.linspace(self.width / 2, length - self.width / 2, math.ceil(1.5 * length / self.width - 0.5))
+            if length > self.width
+            else [(length - 1) / 2]
+            for length in self.pixels.shape[1::-1]
         )
-        yield _merge([b for x in xs for y in ys for b in _detect(pixels, np.array([x, y]), tile, 0)])
-        if divisions == 2:
-            yield _merge([box for turn in TURNS for box in _detect(pixels, centre, side, turn)])
+        tiles = [(np.array([x, y]), angle) for x in xs for y in ys for angle in self.angles]
+        return _merge(
+            [box for centre, angle in tiles for box in _detect(self.pixels, centre, self.width, angle)]
+        )
+
+
+def search(pixels: Pixels) -> Iterator[Look]:
+    """Ever more thorough looks. Stop at the first that serves."""
+    side = float(max(pixels.shape[:2]))
+    yield Look(pixels, side)
+    yield Look(pixels, 2 * side, last_resort=True)  # a face that fills the frame
+    yield Look(pixels, side, TURNS, last_resort=True)
+    for divisions in (2, 4, 8, 16, 32):
+        if divisions <= 4 or side / divisions > (_INPUT / 2 if divisions == 8 else _SMALLEST_TILE):
+            yield Look(pixels, side / divisions)
+    for divisions in (2, 4):
+        yield Look(pixels, side / divisions, TURNS, last_resort=True)
+
+
+def seen_again(pixels: Pixels, centre: Floats, side: float, angle: float) -> bool:
+    """Whether the detector finds a face in this square when it looks straight at it."""
+    looks = (_detect(pixels, centre, side * margin, angle + tilt) for margin, tilt in _SECOND_LOOKS)
+    scores = ([b.score + 1 for b in boxes if math.dist(b.centre, centre) < 0.4 * side] for boxes in looks)
+    return any(total > _SECOND_SCORE for total in accumulate(max(each, default=0) for each in scores))
 
 
 def _detect(pixels: Pixels, centre: Floats, side: float, angle: float) -> list[FaceBox]:

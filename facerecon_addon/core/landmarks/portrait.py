@@ -25,6 +25,7 @@ class Portrait:
     small: Pixels  # (SIZE, SIZE, 3)
     person: Floats  # (SIZE, SIZE), a chance
     hair: Floats  # (SIZE, SIZE), a chance
+    placed: bool = True  # whether the head lies on it closely enough for its features to be taken
 
     @property
     def px_per_metre(self) -> float:

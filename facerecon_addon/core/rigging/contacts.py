@@ -1,4 +1,4 @@
-"""Lips and lids that meet, and lids that stay outside the eyeball."""
+"""Lips and lids that meet, with the eyeballs and teeth inside them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,13 +7,15 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats, Ints, smoothstep, unit
 from ..model.morphable import MorphableModel, Part
+from ..model.surface import vertex_normals
 
 _BINS = 28  # from corner to corner
 # Metres.
-_OVERLAP, _CLEARANCE, _PUSH_WIDTH = 0.0003, 0.0006, 0.003
+_OVERLAP, _CLEARANCE, _PUSH_WIDTH = 0.0005, 0.0006, 0.003
 _RIM, _LIP_REACH, _LID_REACH = 0.006, 0.016, 0.024
 
 
@@ -39,9 +41,10 @@ class Opening:
             np.minimum.at(lowest, bins, sign * points[:, 1])
         return np.nan_to_num(heights.sum(axis=0)[1:-1], posinf=0)
 
-    def closing(self, vertices: Floats, may_open: bool) -> Floats:
-        """The offsets (V, 3) that make the rims just meet."""
-        gaps = gaussian_filter1d(maximum_filter1d(self.gaps(vertices), 3), 1) + 2 * _OVERLAP
+    def closing(self, vertices: Floats, may_open: bool, yaw: float = 0) -> Floats:
+        """The offsets (V, 3) that make the rims just meet, as seen from `yaw` radians to the side."""
+        vertices = vertices @ Rotation.from_euler("y", yaw).as_matrix().astype(np.float32)
+        gaps = gaussian_filter1d(maximum_filter1d(self.gaps(vertices), 3), 1) + _OVERLAP
         gaps = np.pad(gaps if may_open else gaps.clip(0), 1)
         places = np.r_[-4, np.arange(_BINS) + 0.5, _BINS + 4]
         offsets = np.zeros_like(vertices)
@@ -78,6 +81,27 @@ def mouth_of(model: MorphableModel) -> Opening:
 def sealed_lips(model: MorphableModel, neutral: Floats) -> Floats:
     """The offsets (V, 3) that close the lips. The model's are slightly parted, and show a line of teeth."""
     return mouth_of(model).closing(neutral, may_open=False)
+
+
+@cache
+def _cheeks(model: MorphableModel) -> tuple[Ints, Ints, Ints]:
+    """The skin over the jaws without the lips and nostrils, its triangles, and the teeth and gums."""
+    skin = model.mean[: model.skin_count]
+    near = np.linalg.norm(skin - model.mean[model.landmarks[62]] + [0, 0, 0.015], axis=1) < 0.05
+    near &= cdist(skin, model.mean[model.landmarks[np.r_[30:36, 60:68]]]).min(axis=1) > 0.009
+    triangles = model.skin_triangles[near[model.skin_triangles].any(axis=1)]
+    return np.flatnonzero(near), triangles, model.vertices_of(Part.TEETH, Part.GUMS)
+
+
+def tucked_teeth(model: MorphableModel, vertices: Floats) -> Floats:
+    """The offsets (V, 3) that keep roots and gums under the skin."""
+    skin, triangles, inner = _cheeks(model)
+    distance, nearest = cKDTree(vertices[skin]).query(vertices[inner], distance_upper_bound=0.005)
+    inner, nearest = inner[distance < 1], skin[nearest[distance < 1]]
+    normals, offsets = vertex_normals(vertices, triangles)[nearest], np.zeros_like(vertices)
+    heights = ((vertices[inner] - vertices[nearest]) * normals).sum(axis=1, keepdims=True)
+    offsets[inner] = -normals * (heights + 2 * _CLEARANCE).clip(0)
+    return offsets
 
 
 @dataclass(frozen=True)

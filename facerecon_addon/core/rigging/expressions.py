@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Floats
 from ..model.morphable import MorphableModel
 from ..shape_names import ARKIT, VISEMES
-from .contacts import eyes_of, mouth_of
+from .contacts import eyes_of, mouth_of, tucked_teeth
 from .tongue import JAW_OPEN, tongue_offsets
 
 # Degrees about X and Y by which a gaze shape turns the left eye; the model's own move only the lids.
@@ -23,20 +23,22 @@ def adapt_expressions(model: MorphableModel, neutral: Floats) -> dict[str, Float
         scale = eyes if name.startswith(("eye", "brow")) else mouth
         shapes[name] = offsets * scale
     closed = neutral + shapes["jawOpen"] + shapes["mouthClose"]
-    shapes["mouthClose"] += mouth_of(model).closing(closed, may_open=False)
+    shapes["mouthClose"] += mouth_of(model).closing(closed, may_open=False) + tucked_teeth(model, closed)
     for eye in eyes_of(model):
         centre = eye.centre(neutral)
         ball = neutral[eye.ball] - centre
-        for direction, (pitch, yaw) in _GAZE.items():
-            turn = Rotation.from_euler("xy", (pitch, yaw * np.sign(centre[0])), degrees=True)
+        for direction, (pitch, outwards) in _GAZE.items():
+            turn = Rotation.from_euler("xy", (pitch, outwards * np.sign(centre[0])), degrees=True)
             shapes[f"eyeLook{direction}{eye.side}"][eye.ball] = turn.apply(ball) - ball
         blink = shapes[f"eyeBlink{eye.side}"]
         for name in ARKIT:
             if name.startswith(("eye", "cheekSquint")) and name.endswith(eye.side):
                 shapes[name] += eye.clearing(neutral, shapes[name])
-        for may_open in (True, False, False):
-            blink += eye.opening.closing(neutral + blink, may_open)
+        for step, yaw in enumerate((0, 0.6, -0.6, 0)):
+            blink += eye.opening.closing(neutral + blink, step == 0, yaw)
             blink += eye.clearing(neutral, blink)
+        for yaw in (0.6, -0.6):
+            blink += eye.opening.closing(neutral + blink, False, yaw)
     for offsets in shapes.values():
         offsets *= np.abs(offsets) > _STILL
     return {name: shapes[name] for name in ARKIT}

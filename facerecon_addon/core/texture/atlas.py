@@ -1,7 +1,9 @@
 """Moves values between a mesh's vertices and the texels of its UV atlas."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
 from scipy import ndimage, sparse
 
@@ -25,10 +27,18 @@ class Atlas:
 
     def to_vertices(self, image: Floats, weight: Floats) -> tuple[Floats, Floats]:
         """An image's weighted mean (V, C) around each vertex, and the mean weight (V,)."""
-        inside, weight = self.inside.reshape(-1, 1), weight.reshape(-1, 1).clip(0)
-        columns = np.hstack([image.reshape(len(weight), -1) * weight, weight, inside]) * inside
-        sums = self.interpolation.T @ columns
-        return sums[:, :-2] / np.maximum(sums[:, -2:-1], 1e-9), sums[:, -2] / np.maximum(sums[:, -1], 1e-9)
+        weight = weight.clip(0).astype(np.float32, copy=False)
+        columns = cv2.merge(
+            [*(channel * weight for channel in cv2.split(image.astype(np.float32, copy=False))), weight]
+        )
+        means = self._averaging @ columns.reshape(weight.size, -1)
+        return means[:, :-1] / np.maximum(means[:, -1:], 1e-12), means[:, -1]
+
+    @cached_property
+    def _averaging(self) -> sparse.csr_matrix:
+        """From the texels inside the islands to the vertices (V, size²)."""
+        sums = sparse.csr_matrix(self.interpolation.T @ sparse.diags(self.inside.ravel().astype(np.float32)))
+        return sparse.diags(1 / np.maximum(np.asarray(sums.sum(axis=1)).ravel(), 1e-9)) @ sums
 
 
 def make_atlas(model: MorphableModel, parts: tuple[Part, ...], size: int) -> Atlas:

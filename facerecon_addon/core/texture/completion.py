@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Floats
+from ..colour import rgb
 from .albedo import AlbedoModel
 from .canvas import Canvas
 from .poisson import poisson_blend
@@ -28,7 +29,7 @@ def merge(views: Sequence[VisibleSkin]) -> tuple[Floats, Floats]:
     """The views' colour over the skin's tone, and the trust in it, in texels."""
     trusts = [view.trust for view in views]
     shares = view_weights(views, trusts)
-    relative = sum(share[..., None] * view.relative for share, view in zip(shares, views, strict=True))
+    relative = sum(rgb(share) * view.relative for share, view in zip(shares, views, strict=True))
     return np.asarray(relative), np.max(trusts, axis=0)
 
 

@@ -34,7 +34,11 @@ def iris_colour(model: MorphableModel, views: Sequence[VisibleSkin]) -> Floats:
         x, y = (places * len(projection.portrait.small)).astype(int).T
         shown = projection.raster.triangle[y, x] >= first
         x, y = (places[shown] * len(projection.portrait.sharp)).astype(int).T
-        samples.append(projection.portrait.sharp[y, x] / 255 * (view.tone / view.photo_tone) ** (not projection.monochrome))
+        samples.append(
+            projection.portrait.sharp[y, x]
+            / 255
+            * (view.tone / view.photo_tone) ** (not projection.monochrome)
+        )
     colours = np.vstack(samples)
     colours = colours[colours @ LUMINANCE < _PALEST_IRIS]  # a sidelong glance puts sclera there
     if len(colours) < _MIN_SAMPLES:
@@ -44,7 +48,9 @@ def iris_colour(model: MorphableModel, views: Sequence[VisibleSkin]) -> Floats:
     colour = ranked[len(ranked) * 3 // 10 : len(ranked) * 7 // 10].mean(axis=0)
     # A dark iris is brown, however grey its reflections make it.
     dark = smoothstep(0.3, 0.2, colour @ LUMINANCE) * smoothstep(0.1, 0.04, np.ptp(colour))
-    return (colour + dark * (0.8 * (colour @ LUMINANCE) / (BROWN @ LUMINANCE) * BROWN - colour)).astype(np.float32)
+    return (colour + dark * (0.8 * (colour @ LUMINANCE) / (BROWN @ LUMINANCE) * BROWN - colour)).astype(
+        np.float32
+    )
 
 
 def eye_layers(size: int) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ..advice import shortcoming
 from ..arrays import Floats, Pixels
 from ..colour import to_pixels
 from ..fitting.solver import Fit
@@ -13,6 +14,7 @@ from ..hair.mesh import make_hair
 from ..landmarks.portrait import Portrait
 from ..linear import one_thread_pool
 from ..model.morphable import MorphableModel, Part
+from ..parallel import beside
 from ..result import Textures
 from ..settings import Progress, Settings
 from ..trained import load_trained
@@ -63,10 +65,12 @@ def paint(
     views = see(model, fit, portraits, progress, Guidance(settings.delight, marks))
     progress(0.5, "Completing the skin")
     scalp = find_scalp(canvas, views)
-    skin = paint_skin(canvas, views, complete_skin(canvas, views, albedo, dictionary), scalp, size)
-    progress(0.8, "Growing the hair")
-    hair = make_hair(canvas, fit.neutral(model), views, scalp, max(size // 2, 512))
-    return replace(_textures(model, skin, iris_colour(model, views)), hair=hair)
+    with beside(make_hair, canvas, fit.neutral(model), views, scalp, max(size // 2, 512)) as hair:
+        skin = paint_skin(canvas, views, complete_skin(canvas, views, albedo, dictionary), scalp, size)
+        textures = _textures(model, skin, iris_colour(model, views))
+    return replace(
+        textures, hair=hair.result(), shortcomings=tuple(shortcoming(canvas, view) for view in views)
+    )
 
 
 def paint_average(model: MorphableModel, size: int) -> Textures:

@@ -8,7 +8,7 @@ from scipy.ndimage import distance_transform_edt
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints, Pixels, smoothstep
-from ..colour import to_pixels
+from ..colour import rgb, tinted, to_pixels
 from ..model import layout
 from ..model.morphable import MorphableModel, Part
 from .atlas import Atlas, make_atlas
@@ -49,7 +49,7 @@ def paint_parts(model: MorphableModel, iris: Floats) -> Pixels:
     """The atlas (SIZE, SIZE, 4) for an iris of this sRGB colour."""
     blank, sclera, fibres = _blank(model)
     image = blank.copy()
-    image[layout.window(layout.EYE, SIZE)][..., :3] = to_pixels(sclera + fibres * iris)
+    image[layout.window(layout.EYE, SIZE)][..., :3] = to_pixels(sclera + tinted(rgb(fibres[..., 0]), iris))
     return image
 
 
@@ -97,8 +97,15 @@ def line_sockets(model: MorphableModel, skin: Pixels) -> None:
 
 def colours_at_vertices(model: MorphableModel, image: Pixels, *parts: Part) -> Floats:
     """The colours (V, 3) in 0..1 that these parts' vertices have in an atlas; zero for the others."""
-    corners = np.isin(model.corner_parts, parts)
-    x, y = ((model.corner_uvs[corners] * [1, -1] + [0, 1]) * len(image)).astype(int).clip(0, len(image) - 1).T
+    vertices, x, y = _texels_of(model, parts, len(image))
     colours = np.zeros_like(model.mean)
-    colours[model.corner_vertices[corners]] = image[y, x, :3] / 255
+    colours[vertices] = image[y, x, :3] / 255
     return colours
+
+
+@cache
+def _texels_of(model: MorphableModel, parts: tuple[Part, ...], size: int) -> tuple[Ints, Ints, Ints]:
+    corners = np.flatnonzero(np.isin(model.corner_parts, parts))
+    vertices, first = np.unique(model.corner_vertices[corners], return_index=True)
+    x, y = ((model.corner_uvs[corners[first]] * [1, -1] + [0, 1]) * size).astype(int).clip(0, size - 1).T
+    return vertices, x, y

@@ -41,6 +41,7 @@ class Projection:
     raster: Raster  # of the small portrait
     camera: Camera
     covered: Floats  # 1 under glasses, hands, hats and stray hair
+    framed: Floats  # 1 inside the photo
     hat: bool
     monochrome: bool
     masks: Floats  # in the small portrait: hair, person, and what the photo shows of the head at all
@@ -85,8 +86,8 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
         * (canvas.vertices[:, 1] < 0.025)
         * smoothstep(0.017, 0.024, np.abs(canvas.vertices[:, 0]))
     )
-    fields = np.column_stack([projected[skin], facing, usable, creased])
-    x, y, depth, facing, usable, creased = cv2.split(canvas.atlas.to_texels(fields))
+    fields = np.column_stack([projected[skin], facing, usable, creased, framed[skin] > 0])
+    x, y, depth, facing, usable, creased, framed = cv2.split(canvas.atlas.to_texels(fields))
     pixels = cv2.merge([x, y])
 
     behind = depth - _remap(raster.depth, pixels, cv2.INTER_NEAREST)
@@ -110,6 +111,7 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
         raster=raster,
         camera=camera,
         covered=_remap(screened.covered, pixels),
+        framed=framed,
         hat=screened.hat,
         monochrome=screened.monochrome,
         masks=cv2.merge(

@@ -24,6 +24,7 @@ class Scalp:
     colour: Floats  # (3,), sRGB
     shown: bool  # whether any photo shows hair
     photo_colours: dict[int, Floats]  # the hair's colour in each photo, by the id of its view
+    bald: bool = False  # on the crown
 
     def gain(self, view: VisibleSkin) -> Floats:
         """What (3,) brings the hair in this photo to the common colour."""
@@ -48,7 +49,13 @@ def find_scalp(canvas: Canvas, views: Sequence[VisibleSkin]) -> Scalp:
     skin = skin * (1 - canvas.atlas.to_texels(canvas.scalp * smoothstep(0.045, 0.02, canvas.vertices[:, 2])))
     hair = hair * canvas.atlas.to_texels(canvas.may_be_hair * (1 - bald * canvas.crown))
     hair, skin = (cv2.GaussianBlur(each, (0, 0), 5) for each in (hair, skin))
-    return Scalp((hair + 0.15 * expected) / (hair + skin + 0.15), colour.astype(np.float32), True, colours)
+    return Scalp(
+        (hair + 0.15 * expected) / (hair + skin + 0.15),
+        colour.astype(np.float32),
+        True,
+        colours,
+        bool(bald > 0.5),
+    )
 
 
 def _typical(pixels: Floats) -> Floats:

@@ -69,4 +69,6 @@ def _grey(image: Pixels) -> Pixels:
 def _is_monochrome(face: Pixels) -> bool:
     samples = face[70:190:2, 75:150:2].reshape(-1, 3) / 255
     basis, redness = np.vander(samples @ LUMINANCE, 3), samples @ CHROMA[0]
-    return bool(np.std(redness - basis @ np.linalg.lstsq(basis, redness, rcond=None)[0]) < _TONED)
+    spread = np.std(redness - basis @ np.linalg.lstsq(basis, redness, rcond=None)[0])
+    burnt_out = (samples.min(axis=1) > 0.94).mean() > 0.3
+    return bool(spread < _TONED or burnt_out)

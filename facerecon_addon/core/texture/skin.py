@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, Pixels, smoothstep, weighted_quantile
-from ..colour import LUMINANCE, to_pixels
+from ..colour import LUMINANCE, rgb, tinted, to_pixels
 from . import grain
 from .canvas import Canvas
 from .completion import view_weights
@@ -30,16 +30,15 @@ def paint_skin(canvas: Canvas, views: Sequence[VisibleSkin], fill: Floats, scalp
     tone = common_tone(views)
     taken = [_taken(canvas, view, scalp) for view in views]
     opacity = np.max(taken, axis=0)
-    fill = fill * tone
-    fill += (scalp.colour - fill) * scalp.cover[..., None]
+    hair, skin = rgb(scalp.cover), rgb(1 - scalp.cover)
+    fill = tinted(fill * skin, tone) + tinted(hair, scalp.colour)
     usual = np.clip(_GRAIN_GAIN * np.median([_usual_grain(canvas, view) for view in views]), *_GRAIN_RANGE)
     stubble = np.max([view.beard * np.minimum(_GRAIN_GAIN * view.grain, _STUBBLE) for view in views], axis=0)
     texture = with_grain(canvas, fill, 1 - opacity, np.maximum(stubble, usual), scalp.cover, size)
     for view, share in zip(views, view_weights(views, taken), strict=True):
         # Hair keeps the light that it was photographed in.
-        gain = view.gain * (tone / view.photo_tone)
-        gain += (scalp.gain(view) - gain) * scalp.cover[..., None]
-        _add_photo(texture, view, gain * (share * opacity)[..., None])
+        gain = tinted(view.gain * skin, tone / view.photo_tone) + tinted(hair, scalp.gain(view))
+        _add_photo(texture, view, gain * rgb(share * opacity))
     quality = [
         each * smoothstep(0.2, 0.75, view.projection.facing) for each, view in zip(taken, views, strict=True)
     ]
@@ -74,7 +73,7 @@ def with_grain(
         strength = _enlarge(np.rint(deviation * 1024).astype(np.int16), size)
         factor += cv2.multiply(signed, strength, scale=128 / 1024 / grain.SIGMA)
     gray = cv2.cvtColor(cv2.add(factor, 0, dtype=cv2.CV_8U), cv2.COLOR_GRAY2RGB)
-    return cv2.multiply(_enlarge(to_pixels(fill * opacity[..., None]), size), gray, dst=gray, scale=1 / 128)
+    return cv2.multiply(_enlarge(to_pixels(fill * rgb(opacity)), size), gray, dst=gray, scale=1 / 128)
 
 
 def _add_photo(texture: Pixels, view: VisibleSkin, gain: Floats) -> None:

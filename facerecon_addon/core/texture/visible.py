@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, smoothstep, weighted_quantile
-from ..colour import CHROMA, LUMINANCE, grey, to_pixels
+from ..colour import CHROMA, LUMINANCE, grey, rgb, tinted, to_pixels
 from .albedo import AlbedoModel
 from .canvas import Canvas
 from .lighting import estimate_light, with_shadows
@@ -18,7 +18,9 @@ from .tone import natural_tone
 _BLACK = 0.02  # added before a logarithm, so that noise in the shadows stays small
 _FACING = (0.22, 0.55)  # the cosines between which a texel comes to be trusted
 _DEEP_SHADOW = (-1.2, -0.75)  # log shading; lifting it would show only noise
-_LEAST_WARMTH = np.array([1, 1.06, 1.06], np.float32)  # green and blue times these are at most red
+_GREENEST = 0.94  # green over red
+_PRINT_GRAIN = 0.022  # a print's highlights are smoother than its shadows, beard or not
+_UNPLACED = 0.01
 _SHEEN, _FOLD = 0.025, -0.04  # log brightness beyond which skin counts as shiny, or as folded
 
 
@@ -53,7 +55,7 @@ class VisibleSkin:
     @property
     def relative(self) -> Floats:
         """The skin's colour over its tone."""
-        return self.projection.colour * self.gain / self.photo_tone
+        return tinted(self.projection.colour * self.gain, 1 / self.photo_tone)
 
 
 def find_visible_skin(
@@ -68,18 +70,24 @@ def find_visible_skin(
     sharp = smoothstep(*_FACING, projection.facing) * (1 - canvas.zone("ears"))
     hair = smoothstep(0.15, 0.5, projection.hair) * (1 - canvas.zone("never_hair"))
     bare = projection.clear * (1 - hair) * (1 - canvas.zone("collar")) * (1 - projection.covered)
-    marks = 0.0 if guidance.marks is None else atlas.to_texels(guidance.marks)
+    marks = np.zeros_like(bare) if guidance.marks is None else atlas.to_texels(guidance.marks)
     bare = bare * (1 + np.minimum(marks, 0, dtype=np.float32))
     average = grey(albedo.texels) if monochrome else albedo.texels
     ratio = cv2.log((projection.colour + _BLACK) / average)
     brightness = cv2.transform(ratio, LUMINANCE[None])
     detail = np.abs(brightness - cv2.GaussianBlur(brightness, (0, 0), 2.5)).clip(max=0.15)
 
-    seen, trust = atlas.to_vertices(np.dstack([ratio, detail, projection.creased]), bare * sharp)
+    seen, trust = atlas.to_vertices(cv2.merge([ratio, detail, projection.creased]), bare * sharp)
     light = estimate_light(canvas, seen[:, :3], trust, projection.normals, albedo.modes)
     expected = light.shading + np.log(light.tone)
     grain = canvas.smooth(seen[:, 3:4], trust * (1 - 0.99 * canvas.drawn))[:, 0]
-    beard = _beard(canvas, seen[:, :3] - expected, seen[:, 3], trust * (1 - 0.97 * seen[:, 4]) ** 2)
+    beard = _beard(
+        canvas,
+        seen[:, :3] - expected,
+        seen[:, 3],
+        trust * (1 - 0.97 * seen[:, 4]) ** 2,
+        _PRINT_GRAIN * monochrome,
+    )
     if dictionary and not monochrome:
         coded = complete(dictionary, albedo.vertices * np.exp(seen[:, :3] - expected), trust)
         expected += np.log(coded / albedo.vertices)
@@ -88,13 +96,16 @@ def find_visible_skin(
     light = with_shadows(canvas, light, *atlas.to_vertices(ratio, is_skin * sharp), beard)
     sharp = sharp * atlas.to_texels(smoothstep(*_DEEP_SHADOW, light.shading @ LUMINANCE * guidance.delight))
 
+    if not projection.portrait.placed:  # only its tone and hair count
+        sharp, beard = sharp * _UNPLACED, 0 * beard
+
     shading = atlas.to_texels(light.shading)
-    rest = cv2.GaussianBlur(ratio - shading - np.log(light.tone), (0, 0), 1.2)
+    rest = cv2.GaussianBlur(ratio - atlas.to_texels(light.shading + np.log(light.tone)), (0, 0), 1.2)
     creases = _creases(rest, projection.creased)
-    glare = creases + _sheen_and_folds(canvas, projection, rest - creases, average) * (1 - whiskers)[..., None]
+    glare = creases + _sheen_and_folds(canvas, projection, rest - creases, average) * rgb(1 - whiskers)
     keep = np.maximum(marks, 0, dtype=np.float32)
-    shading += glare * np.atleast_3d(1 - keep)
-    lit = light.tone * average
+    shading += glare * rgb(1 - keep)
+    lit = tinted(average, light.tone)
     gain = np.maximum(lit - _BLACK, _BLACK) / np.maximum(
         lit * cv2.exp(shading * guidance.delight) - _BLACK, _BLACK
     )
@@ -106,22 +117,29 @@ def find_visible_skin(
     else:
         tone = photo_tone * (tone / photo_tone) ** guidance.delight
     # Taking out a warm light turns what is grey green or blue, which neither skin nor whiskers are.
-    shown = cv2.blur(projection.colour, (3, 3)) * gain * (tone / photo_tone) + _BLACK
-    warm = np.minimum.accumulate(shown * _LEAST_WARMTH, axis=2) / _LEAST_WARMTH
-    gain *= 1 + (warm / shown - 1) * (guidance.delight * (1 - keep) * (1 - canvas.zone("drawn")))[..., None]
+    red, green, blue = cv2.split(
+        tinted(cv2.blur(projection.colour, (3, 3)) * gain, tone / photo_tone) + _BLACK
+    )
+    share, most = (
+        guidance.delight * (1 - keep) * (1 - canvas.zone("drawn")),
+        np.minimum(green, red * _GREENEST),
+    )
+    gain *= 1 + cv2.merge([0 * share, (most / green - 1) * share, np.minimum(most / blue - 1, 0) * share])
     keep = keep * projection.clear
     return VisibleSkin(
         projection, photo_tone, tone, gain, np.maximum(is_skin, keep), np.maximum(sharp, keep), beard, grain
     )
 
 
-def _beard(canvas: Canvas, rest: Floats, detail: Floats, trust: Floats) -> Floats:
+def _beard(canvas: Canvas, rest: Floats, detail: Floats, trust: Floats, smoothest: float) -> Floats:
     """1 where there are whiskers, seen or not: they are rough or grey, and a shadow is neither."""
     elsewhere = trust * canvas.areas * canvas.face * (1 - canvas.beard) * (1 - canvas.drawn)
     trust = trust * canvas.whiskers * canvas.face**2  # on the neck, folds and collars would pass for them
     # A mean of logarithms, in which a few lines count for little.
     rest, grain = np.split(canvas.smooth(np.column_stack([rest, np.log(detail + 0.004)]), trust), [3], axis=1)
-    roughness = np.exp(grain[:, 0]) / (weighted_quantile(detail[:, None], elsewhere + 1e-15) + 0.006)
+    roughness = np.exp(grain[:, 0]) / (
+        max(weighted_quantile(detail[:, None], elsewhere + 1e-15)[0], smoothest) + 0.006
+    )
     greyness = -rest @ CHROMA[0] - 0.25 * np.minimum(rest @ LUMINANCE, 0)
     chance = smoothstep(1.7, 2.3, roughness * (1 + smoothstep(0.02, 0.1, greyness)))
     chance = canvas.smooth(chance[:, None], trust, fine=True)[:, 0]
@@ -134,7 +152,7 @@ def _creases(rest: Floats, creased: Floats) -> Floats:
     """The log factor of a smile's lines, dark or bright, which a median does not have."""
     coarse = to_pixels(cv2.resize(rest, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA) / 2 + 0.5)
     plain = cv2.resize(cv2.medianBlur(coarse, 5), rest.shape[:2]) * np.float32(2 / 255) - 1
-    return (rest - plain) * (0.8 * creased)[..., None]
+    return (rest - plain) * rgb(0.8 * creased)
 
 
 def _sheen_and_folds(canvas: Canvas, projection: Projection, rest: Floats, average: Floats) -> Floats:
@@ -146,4 +164,4 @@ def _sheen_and_folds(canvas: Canvas, projection: Projection, rest: Floats, avera
     doubtful = np.maximum(canvas.zone("neck"), smoothstep(0.7, 0.5, projection.facing))
     doubtful = np.maximum(doubtful * (1 - canvas.zone("drawn")), projection.creased)
     folds = 0.75 * (_FOLD - brightness).clip(0) * doubtful
-    return rest * ((sheen + folds) / (np.abs(brightness) + 1e-6))[..., None]
+    return rest * rgb((sheen + folds) / (np.abs(brightness) + 1e-6))

@@ -1,0 +1,33 @@
+"""`facerecon faces`: the faces of a group photo, numbered."""
+
+import argparse
+from pathlib import Path
+from typing import TextIO
+
+from ..core.errors import FaceReconError
+
+_TILE, _COLUMNS = 128, 8
+
+
+def add_command(commands: argparse._SubParsersAction) -> None:
+    command = commands.add_parser("faces", help="a sheet of the faces in a photo, numbered for --face")
+    command.add_argument("photo", type=Path, metavar="PHOTO")
+    command.add_argument("-o", "--output", type=Path, required=True, help="SHEET.jpg")
+    command.set_defaults(run=_faces)
+
+
+def _faces(args: argparse.Namespace, terminal: TextIO) -> int:
+    from ..core.files.atomic import staged
+    from ..core.files.images import jpeg
+    from ..core.files.sheets import contact_sheet
+    from ..core.landmarks.find import find_faces
+    from ..core.photo import load_photo
+
+    if args.output.suffix.lower() not in (".jpg", ".jpeg") or args.output.resolve() == args.photo.resolve():
+        raise FaceReconError(f"The sheet needs a .jpg file of its own, not {args.output}.")
+    photo = load_photo(args.photo)
+    tiles = [(str(n), face.thumbnail(photo.pixels, _TILE)) for n, face in enumerate(find_faces(photo), 1)]
+    with staged(args.output) as path:
+        path.write_bytes(jpeg(contact_sheet(tiles, _COLUMNS)))
+    print(f"Faces in {photo.name}: {len(tiles)}.", file=terminal)
+    return 0

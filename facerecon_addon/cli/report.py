@@ -1,0 +1,96 @@
+"""What a batch leaves in OUTDIR/report: a note for each head, contact sheets and a summary."""
+
+import hashlib
+import json
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..core.arrays import Pixels
+from ..core.files.atomic import staged
+from ..core.files.images import jpeg
+from ..core.files.sheets import contact_sheet
+from ..core.preview import preview
+from ..core.result import Reconstruction
+from ..core.settings import ExportOptions, Settings
+
+FOLDER = "report"
+_TILE, _YAW = 128, 25
+_COLUMNS, _PER_SHEET = 12, 120
+
+
+@dataclass(frozen=True)
+class Task:
+    photos: list[Path]
+    target: Path
+    settings: Settings
+    options: ExportOptions
+
+    @property
+    def note(self) -> Path:
+        return self.target.parent / FOLDER / ".done" / f"{self.target.name}.json"
+
+    def fingerprint(self) -> str:
+        """It changes with all that changes the head."""
+        photos = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in self.photos]
+        return hashlib.sha256(
+            ascii((version("facerecon"), self.settings, self.options, photos)).encode()
+        ).hexdigest()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: str  # "made", "kept" from an earlier run, or "failed"
+    messages: tuple[str, ...] = ()  # why it failed, or which photos were left out
+    advice: tuple[str, ...] = ()
+
+
+def picture_of(head: Reconstruction) -> str:
+    return b64encode(jpeg(preview(head, _YAW, _TILE), 90)).decode()
+
+
+def note_done(task: Task, head: Reconstruction, fingerprint: str, picture: str) -> Outcome:
+    outcome = Outcome("made", head.left_out, head.advice)
+    with staged(task.note) as path:
+        path.write_text(json.dumps(asdict(outcome) | {"fingerprint": fingerprint, "picture": picture}))
+    return outcome
+
+
+def earlier_outcome(task: Task) -> Outcome | None:
+    """If an earlier run made this head, from the same photos and settings."""
+    try:
+        note = json.loads(task.note.read_bytes())
+        if note["fingerprint"] == task.fingerprint() and task.target.exists():
+            return Outcome("kept", tuple(note["messages"]), tuple(note["advice"]))
+    except (OSError, ValueError, KeyError):
+        pass
+    return None
+
+
+def write_report(tasks: Sequence[Task], outcomes: Sequence[Outcome], suffix: str) -> None:
+    """`suffix` keeps one shard's files from another's."""
+    done = list(zip(tasks, outcomes, strict=True))
+    summary = [
+        {"head": task.target.name, "photos": [*map(str, task.photos)], **asdict(each)} for task, each in done
+    ]
+    with staged(tasks[0].target.parent / FOLDER / f"summary{suffix}.json") as path:
+        path.write_text(json.dumps({"format_version": 1, "heads": summary}, indent=1))
+        for page, start in enumerate(range(0, len(done), _PER_SHEET), 1):
+            tiles = [
+                (task.target.stem, _picture(task, each)) for task, each in done[start : start + _PER_SHEET]
+            ]
+            path.with_name(f"sheet{suffix}-{page:03}.jpg").write_bytes(
+                jpeg(contact_sheet(tiles, _COLUMNS), 88)
+            )
+
+
+def _picture(task: Task, outcome: Outcome) -> Pixels:
+    if outcome.status == "failed":
+        return np.full((_TILE, _TILE, 3), (110, 30, 30), np.uint8)
+    content = b64decode(json.loads(task.note.read_bytes())["picture"])
+    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB)

@@ -1,0 +1,64 @@
+"""A quick picture of a textured head with its hair, without Blender."""
+
+import cv2
+import numpy as np
+
+from .arrays import Bools, Floats, Ints, Pixels, unit
+from .camera import Camera, orbit
+from .model.morphable import OPAQUE, Part
+from .model.surface import vertex_normals
+from .raster import barycentric, rasterise
+from .result import Reconstruction
+from .rigging.levels import Levels
+from .trained import load_trained
+
+CENTRE, FIELD = np.array([0, 0.015, 0.02]), 0.34  # metres
+_BACKDROP, _LIGHT = 110, unit(np.array([-0.15, 0.3, 0.94]))
+_COARSE_BELOW = 200  # pixels
+
+
+def preview(head: Reconstruction, yaw: float, size: int) -> Pixels:
+    """The head (size, size, 3), turned by `yaw` degrees."""
+    model, textures, fine = head.model, head.textures, size * 3 // 2
+    camera = orbit(CENTRE, (yaw, 0, 0), 1.5, FIELD, fine)
+    image, depth = np.full((fine, fine, 3), _BACKDROP, np.float32), np.full((fine, fine), np.inf)
+    corners = load_trained(Levels).medium if size < _COARSE_BELOW else model.triangle_corners(*OPAQUE)
+    parts = model.corner_parts[corners[:, 0]]
+    layers = [
+        (head.neutral, model.corner_vertices[corners[chosen]], model.corner_uvs[corners[chosen]], texture)
+        for chosen, texture in (
+            (parts <= Part.SOCKET, textures.skin),
+            (np.isin(parts, OPAQUE[2:]), textures.parts[..., :3]),
+        )
+    ]
+    if hair := textures.hair:
+        shell = hair.uvs[:, 0, 1] > 0.5
+        for fans in ([[0, 2, 1], [0, 3, 2]], [[0, 1, 2], [0, 2, 3]]):  # its inside, then its outside
+            triangles, uvs = (
+                hair.quads[shell][:, fans].reshape(-1, 3),
+                hair.uvs[shell][:, fans].reshape(-1, 3, 2),
+            )
+            layers.append((hair.vertices, triangles, uvs, hair.texture))
+    for vertices, triangles, uvs, texture in layers:
+        shown, colours = _draw(camera, vertices, triangles, uvs, texture, depth)
+        opacity = colours[:, 3:] / 255 if colours.shape[1] == 4 else 1
+        image[shown] += (colours[:, :3] - image[shown]) * opacity
+    return cv2.resize(image.clip(0, 255).astype(np.uint8), (size, size), interpolation=cv2.INTER_AREA)
+
+
+def _draw(
+    camera: Camera, vertices: Floats, triangles: Ints, uvs: Floats, texture: Pixels, depth: Floats
+) -> tuple[Bools, Floats]:
+    """The pixels where the triangles are nearer than `depth`, which is updated, and their lit colours."""
+    projected = camera.project(vertices)[triangles]
+    raster = rasterise(projected, camera.size_px, cull=True)
+    shown = raster.depth < depth
+    depth[shown], hit = raster.depth[shown], raster.triangle[shown]
+    weights = barycentric(projected[hit, :, :2], np.argwhere(shown)[:, ::-1] * 1.0)[..., None]
+    u, v = ((uvs[hit] * weights).sum(axis=1) * len(texture)).astype(int).clip(0, len(texture) - 1).T
+    light = (vertex_normals(vertices, triangles)[triangles[hit]] * weights).sum(axis=1) @ (
+        _LIGHT @ camera.rotation
+    )
+    colours = texture[~v, u].astype(np.float32)
+    colours[:, :3] *= ((0.35 + 0.7 * light.clip(0)) ** 0.45)[:, None]
+    return shown, colours

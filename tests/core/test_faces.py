@@ -1,0 +1,61 @@
+"""Finding faces in photos as people have them, and saying why a head will be poor."""
+
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image, ImageFilter
+
+from facerecon_addon.core.errors import NoFaceError
+from facerecon_addon.core.landmarks.find import find_face, find_faces
+from facerecon_addon.core.photo import Photo, load_photo
+from facerecon_addon.core.pipeline import reconstruct
+from facerecon_addon.core.settings import Settings
+
+SMALL = Settings(texture_size=512)
+
+
+def test_all_29_of_the_solvay_group_are_found_and_any_can_be_chosen(shared):
+    path = shared / "faces/hard/group_solvay_1927.jpg"
+    faces = find_faces(load_photo(path))
+    assert len(faces) == 29
+    head = reconstruct([path], SMALL, faces=[20])
+    centre = head.fit.landmarks_px(head.model, 0).mean(axis=0)
+    assert np.linalg.norm(centre - faces[19].box.centre) < 12
+
+
+@pytest.mark.parametrize("name", ["profile_hand.jpg", "profile_cameraman.png", "tiny_face_on_car.jpg"])
+def test_a_hard_photo_gives_a_head_and_a_reason_to_doubt_it(shared, name):
+    head = reconstruct([shared / "faces/hard" / name], SMALL)
+    assert np.abs(head.fit.identity).max() < 4
+    assert name in head.advice[0]
+
+
+@pytest.mark.parametrize("name", ["coffee", "coins", "rocket", "chelsea"])
+def test_no_face_is_found_where_there_is_none(sample, name):
+    with pytest.raises(NoFaceError):
+        find_face(Photo(name, np.asarray(Image.fromarray(getattr(skimage.data, name)()).convert("RGB"))))
+
+
+def test_a_small_face_in_the_corner_of_a_scene_is_found_and_fitted(head, sample, tmp_path):
+    scene = Image.fromarray(skimage.data.rocket()).resize((2400, 1600))
+    scene.paste(Image.open(sample).resize((135, 135), Image.LANCZOS), (2100, 200))
+    scene.save(tmp_path / "scene.bmp")
+    small = reconstruct([tmp_path / "scene.bmp"], SMALL)
+    expected = head.fit.landmarks_px(head.model, 0) / 10 + [2100, 200]
+    assert np.linalg.norm(small.fit.landmarks_px(head.model, 0) - expected, axis=1)[17:].mean() < 2
+    assert "too small" in small.advice[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda image: image.filter(ImageFilter.GaussianBlur(7)), "is blurred"),
+        (lambda image: image.crop((0, 0, 700, 1350)), "covered or cut off"),
+        (lambda image: image.convert("L"), "no colour"),
+    ],
+)
+def test_a_poor_photo_is_named_with_its_cause(head, sample, tmp_path, change, cause):
+    change(Image.open(sample)).save(tmp_path / "poor.bmp")
+    assert head.advice == ()
+    (sentence,) = reconstruct([tmp_path / "poor.bmp"], SMALL).advice
+    assert cause in sentence

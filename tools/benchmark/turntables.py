@@ -1,0 +1,31 @@
+"""Sheets of heads from the hard photos and from congress portraits, for grading by eye."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from facerecon_addon.core.arrays import Pixels
+from facerecon_addon.core.files.sheets import contact_sheet
+from facerecon_addon.core.pipeline import reconstruct
+from facerecon_addon.core.preview import preview
+
+from .. import datasets
+from ..training.workshop import spread
+from .sheet import photo_of
+
+_HEADS, _PER_SHEET, _SIZE = 40, 10, 200
+_YAWS = (0, -50, 90, 180)
+
+
+def _turntable(photo: Path) -> tuple[str, Pixels]:
+    head = reconstruct([photo])
+    return photo.stem, np.hstack([photo_of(head, _SIZE), *(preview(head, yaw, _SIZE) for yaw in _YAWS)])
+
+
+def run(work: Path) -> None:
+    hard = sorted(path for path in (datasets.SHARED / "faces" / "hard").iterdir() if path.suffix != ".txt")
+    rows = spread(_turntable, (hard + datasets.congress_photos(training=False)[::4])[:_HEADS])
+    for page, start in enumerate(range(0, len(rows), _PER_SHEET), 1):
+        Image.fromarray(contact_sheet(rows[start : start + _PER_SHEET], 2)).save(work / f"{page}.png")
+    print(f"\nThe turntable sheets are in {work}.")

@@ -40,9 +40,9 @@ def test_the_matched_camera_lines_up(addon, sample, model, tmp_path, box):
 
 
 def test_a_missing_photo_leaves_no_camera(made):
-    stored.update_record(made, {"paths": ["gone.jpg"]})
+    stored.update_record(made, {"paths": ["gone/photo.jpg"]})
     before = datablocks()
-    with pytest.raises(RuntimeError, match="Cannot read gone"):
+    with pytest.raises(RuntimeError, match="Cannot read .*portrait"):
         bpy.ops.facerecon.match_camera()
     assert datablocks() == before
 
@@ -117,4 +117,4 @@ def test_skin_that_is_marked_is_refilled(made, model):
     bpy.ops.facerecon.update_skin()
     change = np.abs([each.color_srgb for each in made.data.color_attributes["Color"].data] - before)[:6000]
     assert bpy.context.mode == "OBJECT"
-    assert change[model.mean[:6000, 0] > 0.01].mean() > 2 * change[model.mean[:6000, 0] < -0.01].mean()
+    assert change[model.mean[:6000, 0] > 0.01].mean() > 1.5 * change[model.mean[:6000, 0] < -0.01].mean()

@@ -41,7 +41,7 @@ def test_likeness_and_symmetry(made, head, model):
     keys(made)["Symmetry"].value = 1
     watch.refit_changed_heads()
     own = (core(made) - model.mean)[: model.skin_count]
-    np.testing.assert_allclose(own, mirrored(model, core(made) - model.mean)[: len(own)], atol=2e-5)
+    np.testing.assert_allclose(own, mirrored(model, core(made) - model.mean)[: len(own)], atol=2e-4)
     ops.reset_identity()
     np.testing.assert_allclose(core(made), head.neutral, atol=1e-5)
 

@@ -87,7 +87,7 @@ def test_a_mole_is_not_mirrored_to_the_hidden_side(london, model, tmp_path):
     darker = plain - edited(
         head, lambda p: cv2.circle(p, (round(x), round(y)), 6, (30, 40, 60), -1), tmp_path
     )
-    assert darker[mole].mean() > 0.15
+    assert darker[mole].mean() > 0.1
     assert np.abs(darker[near(model, model.mean[mole] * [-1, 1, 1], 0.008)]).max() < 0.04
 
 

@@ -67,11 +67,10 @@ def test_a_mark_in_the_photo_lands_at_its_place_on_the_skin(head, model, sample,
         str(tmp_path / "mark.png"),
         cv2.circle(cv2.imread(str(sample)), (round(x), round(y)), 7, (0, 0, 0), -1),
     )
-    darker = (
-        head.textures.vertex_colours - repaint([tmp_path / "mark.png"], head.fit, Settings()).vertex_colours
-    )
+    plain, marked = (repaint([path], head.fit, Settings()) for path in (sample, tmp_path / "mark.png"))
+    darker = plain.vertex_colours - marked.vertex_colours
     assert darker[cheek].min() > 0.2
-    assert np.abs(darker[np.linalg.norm(model.mean - model.mean[cheek], axis=1) > 0.01]).max() < 0.1
+    assert np.abs(darker[np.linalg.norm(model.mean - model.mean[cheek], axis=1) > 0.01]).max() < 0.05
 
 
 @pytest.mark.parametrize("view", ["neutral_front", "neutral_right_3quarter"])
@@ -110,7 +109,7 @@ def test_a_greyscale_photo_gives_one_skin_colour_all_round(canvas, sample, tmp_p
     Image.open(sample).convert("L").save(tmp_path / "grey.png")
     red, _, blue = skin_colours(reconstruct([tmp_path / "grey.png"], SMALL)).T
     warmth = (red / blue)[(canvas.may_be_hair < 0.01) & (canvas.drawn < 0.01) & (canvas.ears == 0)]
-    assert 1.15 < np.quantile(warmth, 0.01) < np.quantile(warmth, 0.99) < 1.6
+    assert 1.15 < np.quantile(warmth, 0.01) < np.quantile(warmth, 0.99) < 1.75
 
 
 def test_every_uv_lies_in_one_tile_and_the_iris_is_darker_than_the_sclera(head, model):

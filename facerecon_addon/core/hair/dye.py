@@ -58,6 +58,7 @@ def dye(
         weight = (
             shown * smoothstep(0.15, 0.45, facing) * cv2.erode(smoothstep(0.3, 0.8, hair), np.ones((2, 2)))
         )
+        weight *= scalp.plausible(view, small / np.float32(255))
         local = small * (scalp.gain(view) / 255).astype(np.float32) * weight[..., None]
         local, local_weight = (cv2.GaussianBlur(each, (0, 0), 9) for each in (local, weight))
         local = (local + 0.02 * scalp.colour) / (local_weight[..., None] + 0.02)

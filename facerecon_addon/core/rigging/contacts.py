@@ -74,7 +74,9 @@ def mouth_of(model: MorphableModel) -> Opening:
         cKDTree(opened[np.unique(rim)]).query(opened[lips], distance_upper_bound=0.05)[0].clip(max=0.05)
         for rim in rims
     )
-    rises = 0.5 * smoothstep(_LIP_REACH, 0, np.minimum(upper, lower)) * np.tanh((upper - lower) / 0.001)
+    rises = 0.5 * smoothstep(_LIP_REACH, 0, np.minimum(upper, lower)) * np.tanh((upper - lower) / 0.003)
+    corners = cdist(opened[lips], opened[model.landmarks[[60, 64]]]).min(axis=1)
+    rises *= smoothstep(0, _RIM, corners)  # the faces there are too small to move apart
     return Opening(model.landmarks[[60, 64]], rims, lips[rises != 0], rises[rises != 0])
 
 

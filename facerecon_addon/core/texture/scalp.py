@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, smoothstep
-from ..colour import LUMINANCE, grey
+from ..colour import CHROMA, LUMINANCE, grey
 from ..landmarks.portrait import FIELD, SIZE
 from .canvas import Canvas
 from .visible import VisibleSkin
@@ -15,6 +15,7 @@ from .visible import VisibleSkin
 _MIN_HAIR_PIXELS = 150
 _EDGE = np.ones((3, 3), np.uint8)  # the mask's rim is mixed with the background
 _SMOOTH, _SKIN_HUE = 0.05, 0.22  # in log colour
+_DARK, _FOREIGN_HUE = np.float32(0.1), (0.4, 0.25)
 _UNDER_A_HAT = np.array([0.24, 0.18, 0.14], np.float32)
 
 
@@ -29,6 +30,13 @@ class Scalp:
     def gain(self, view: VisibleSkin) -> Floats:
         """What (3,) brings the hair in this photo to the common colour."""
         return (self.colour + 0.03) / (self.photo_colours.get(id(view), self.colour) + 0.03)
+
+    def plausible(self, view: VisibleSkin, colours: Floats) -> Floats:
+        """1 where a photo's colours (H, W, 3) have the hue of its hair or skin, and not of the wall behind."""
+        hues = cv2.transform(cv2.log(colours + _DARK), CHROMA)
+        known = (self.photo_colours.get(id(view), self.colour), view.photo_tone)
+        apart = [cv2.magnitude(*cv2.split(hues - CHROMA @ np.log(each + _DARK, dtype=np.float32))) for each in known]
+        return cv2.erode(smoothstep(*_FOREIGN_HUE, np.minimum(*apart)), _EDGE)
 
 
 def find_scalp(canvas: Canvas, views: Sequence[VisibleSkin]) -> Scalp:

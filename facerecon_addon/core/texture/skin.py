@@ -57,7 +57,7 @@ def _taken(canvas: Canvas, view: VisibleSkin, scalp: Scalp) -> Floats:
     hair = cv2.GaussianBlur(smoothstep(0.02, 0.2, projection.hair), (0, 0), 2) * (1 - projection.covered)
     hair *= projection.clear * canvas.zone("may_be_hair") * smoothstep(0.4, 0.7, projection.facing)
     skin = view.trust * min(_HARSH / (_usual_grain(canvas, view) + 1e-6), 1)
-    return np.minimum(skin + hair * scalp.shown, 1)
+    return np.minimum(skin + hair * scalp.shown * scalp.plausible(view, projection.colour), 1)
 
 
 def with_grain(

@@ -6,14 +6,15 @@ import numpy as np
 from ..arrays import Floats
 
 # In CIELAB, the range of the evenly lit training people, from the palest to the darkest.
-_HUE_DEGREES, _CHROMA, _LIGHTEST = (42, 68), (15, 27), 77
+_HUE_DEGREES, _CHROMA, _LIGHTEST = (38, 68), (12, 27), 77
 _DARKEST_GUESS = 32  # the lightness of a monochrome face says little of its skin
-_KEPT = 0.15  # of a colour's distance from that range
+_DEPTH = 0.3  # how far into a range a colour is brought, at most
 
 
 def _eased_into(value: float, low: float, high: float) -> float:
+    """A value beyond the range proves a cast, so the truth is likelier inside it than at its edge."""
     inside = min(max(value, low), high)
-    return inside + _KEPT * (value - inside)
+    return inside - _DEPTH * (high - low) * float(np.tanh((value - inside) / (high - low)))
 
 
 def natural_tone(tone: Floats, monochrome: bool) -> Floats:
@@ -22,7 +23,7 @@ def natural_tone(tone: Floats, monochrome: bool) -> Floats:
     if monochrome:
         lightness, hue, chroma = np.clip(lightness, _DARKEST_GUESS, _LIGHTEST - 5), 52.0, 22.0
     else:
-        lightness = _eased_into(lightness, 0, _LIGHTEST)
+        lightness = min(lightness, _LIGHTEST)
         hue = _eased_into(np.degrees(np.arctan2(b, a)), *_HUE_DEGREES)
         chroma = _eased_into(np.hypot(a, b), _CHROMA[0] * min(lightness / 45, 1), _CHROMA[1])
     lab = [lightness, chroma * np.cos(np.radians(hue)), chroma * np.sin(np.radians(hue))]

@@ -26,7 +26,7 @@ def new_mesh(name: str, vertices: Floats, sizes: Ints, corners: Ints, uvs: Float
 
 def read(items: bpy.types.bpy_prop_collection, name: str, width: int = 1, kind: type = np.float32) -> Floats:
     """One property of every item (N, width)."""
-    values = np.empty((len(items), width), kind)
+    values: Floats = np.empty((len(items), width), kind)
     items.foreach_get(name, values.ravel())
     return values
 

@@ -13,6 +13,7 @@ from facerecon_addon.core.texture.poisson import poisson_blend
 from facerecon_addon.core.texture.project import project
 from facerecon_addon.core.texture.sparse_coding import Dictionary, complete
 from facerecon_addon.core.trained import load_trained
+from tools.benchmark.skin import green_share
 
 SMALL = Settings(texture_size=512)
 
@@ -75,12 +76,7 @@ def test_a_mark_in_the_photo_lands_at_its_place_on_the_skin(head, model, sample,
 
 @pytest.mark.parametrize("view", ["neutral_front", "neutral_right_3quarter"])
 def test_a_green_wall_and_shirt_stay_off_the_skin(london, tmp_path, view):
-    pixels = cv2.imread(str(london(view)))
-    lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2LAB).astype(int)
-    pixels[(lab[..., 0] > 190) & (np.abs(lab[..., 1:] - 128).max(axis=2) < 4)] = (0, 255, 0)
-    cv2.imwrite(str(tmp_path / "green.png"), pixels)
-    red, green, blue = skin_colours(reconstruct([tmp_path / "green.png"], SMALL)).T
-    assert (green > np.maximum(red, blue) + 0.05).mean() < 0.0005
+    assert green_share(london(view), tmp_path) < 0.0005
 
 
 def test_eyes_and_teeth_stay_off_lids_and_lips(model, shared):

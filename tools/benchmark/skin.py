@@ -91,7 +91,7 @@ def _detail_energy(texture: Pixels, where: Bools) -> float:
     return float(small(band**2 * 255)[where].mean())
 
 
-def _green_share(photo: Path, work: Path) -> float:
+def green_share(photo: Path, work: Path) -> float:
     pixels = cv2.imread(str(photo))
     lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2LAB).astype(int)
     pale = ((lab[..., 0] > 165) & (np.abs(lab[..., 1:] - 128).max(axis=2) < 6)).astype(np.uint8)
@@ -132,7 +132,7 @@ def compare(front: Skin, five: Skin) -> dict[str, float]:
 def _measure(job: tuple[str, Path]) -> dict[str, float]:
     photos = datasets.london_photos(job[0], datasets.NEUTRAL + datasets.PROFILES)
     figures = compare(skin_of(fitted(photos[:1])), skin_of(fitted(photos)))
-    return figures | {"green": _green_share(photos[0], job[1])}
+    return figures | {"green": green_share(photos[0], job[1])}
 
 
 def run(work: Path) -> None:

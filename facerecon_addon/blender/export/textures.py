@@ -1,5 +1,6 @@
 """A head's textures as other programs take them."""
 
+import re
 from pathlib import Path
 
 import bpy
@@ -32,7 +33,7 @@ def _files(objects: list[bpy.types.Object], stem: str) -> dict[bpy.types.Image, 
     files: dict[bpy.types.Image, tuple[str, bytes]] = {}
     for image in dict.fromkeys(node.image for obj in objects for node in texture_nodes(obj.data)):
         suffix, content = _file(image)
-        name = one_word(f"{stem}_{image.get(ROLE, image.name)}")
+        name = "_".join(one_word(part, re.ASCII) for part in (stem, image.get(ROLE, image.name)))  # for USD
         taken = any(other == name + suffix for other, _ in files.values())
         files[image] = (name + f"_{len(files)}" * taken + suffix, content)
     return files

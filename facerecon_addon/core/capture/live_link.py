@@ -43,7 +43,7 @@ def read_live_link(path: Path) -> Take:
         stamps[index] = [_number(part) for part in stamp.groups()]
         values[index, list(columns)] = [_number(row[column]) for column in columns.values()]
     if len(wrong := np.argwhere(~(np.abs(values) <= _MAX_VALUE))):
-        line, column = list(rows)[wrong[0, 0]], columns[wrong[0, 1]]
+        line, column = list(rows)[wrong[0, 0]], columns[int(wrong[0, 1])]
         raise FaceReconError(
             f"Line {line} of {path.name} has '{rows[line][column][:30]}' for {header[column]}."
         )

@@ -52,9 +52,9 @@ def _unique_uvs(corner_uvs: Floats) -> tuple[Floats, Ints]:
     return np.column_stack([uvs.real, uvs.imag]), index
 
 
-def one_word(name: str) -> str:
+def one_word(name: str, letters: re.RegexFlag = re.UNICODE) -> str:
     """A name that OBJ and MTL read as one file name. Different names stay different."""
-    word = re.sub(r"[^\w.-]|^-", "_", name)
+    word = re.sub(r"[^\w.-]|^-", "_", name, flags=letters)
     return word if word == name else f"{word}_{zlib.crc32(ascii(name).encode()):08x}"
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from ..arrays import Floats, smoothstep, unit
 from ..model.morphable import MorphableModel
@@ -15,6 +16,7 @@ from .cage import AZIMUTHS, COLUMNS, DOME_ROWS, ROW_STEP, ROWS, Cage, mirrored, 
 _STEPS = np.arange(0, 0.1, 0.0025)
 _THINNEST, _USUAL, _DEEPEST_BEHIND = 0.0025, 0.008, 0.03
 _OVER_EARS, _FLARE = 0.008, 0.012
+_SMALLEST_PATCH = 40  # nodes
 _DRAPE = 0.22  # how steeply hanging hair closes in below the skull
 _CURTAIN_DEGREES = (106, 56)  # where long hair starts, behind a bare ear and before a covered one
 _JAW_ROWS, _JAW_DEGREES = (DOME_ROWS + 8, DOME_ROWS + 16), (50, 85)  # and behind the jaw
@@ -72,6 +74,8 @@ def find_volume(
     )
     presence = np.maximum.reduce([scalp, hanging, smoothstep(0.3, 0.7, fringe)])
     presence *= 1 - (ears > 0) * (1 - covered)
+    labels, _ = ndimage.label(presence > 0.2)
+    presence *= (np.bincount(labels.ravel())[labels] > _SMALLEST_PATCH) & (labels > 0)  # a brow is no fringe
     # The shell curves in to the skin at every edge but its hem, so that nobody sees under it.
     closed = _blur(np.maximum(presence, np.maximum.accumulate(hanging)), 1.5)
     rise = np.sin(np.pi / 2 * ((closed - 0.42) / 0.55).clip(0, 1))

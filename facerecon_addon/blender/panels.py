@@ -15,6 +15,7 @@ from .sources import chosen_file
 from .thumbnails import faces_of, thumbnail
 
 _PIXELS_PER_LETTER = 7.5
+_LABELS = {stored.LIKENESS: "Likeness (0 is the fit)"}
 _EXPRESSION_GROUPS = {
     "Eyes and Brows": ("eye", "brow"),
     "Mouth and Jaw": ("mouth", "jaw", "tongue"),
@@ -53,7 +54,7 @@ def _sliders(layout: bpy.types.UILayout, keys: list[bpy.types.ShapeKey], title: 
     if keys and (body := _folded(layout, title) if title else layout):
         column = body.column(align=True)
         for key in keys:
-            column.prop(key, "value", text=key.name, slider=True, translate=False)
+            column.prop(key, "value", text=_LABELS.get(key.name, key.name), slider=True, translate=False)
 
 
 def _progress(layout: bpy.types.UILayout) -> None:

@@ -21,6 +21,8 @@ def shortcoming(canvas: Canvas, view: VisibleSkin) -> str:
     hidden = np.maximum.reduce([projection.covered, projection.hair, 1 - projection.framed])
     if np.average(hidden, weights=canvas.zone("features") * (projection.facing > 0.3) + 1e-9) > _COVERED:
         return "is mostly covered or cut off, so much of it is guessed."
+    if projection.burnt_out:
+        return "is burnt out by the light, so its skin is a guess."
     if sharpness(canvas, view) < _BLURRED:
         return "is blurred, so the skin will be too."
     return "has no colour, so its skin tone is a guess." if projection.monochrome else ""

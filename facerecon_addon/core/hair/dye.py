@@ -79,7 +79,7 @@ def dye(
     presence = presence * (1 - doubt / told * smoothstep(0.05, 0.6, told))
     edge = cv2.resize(cv2.GaussianBlur(presence, (0, 0), 2.2), full)
     dense = (edge - 0.3) * 2 + 2.2 * strands * edge * (1 - edge) ** 2 * (edge > 0.1)
-    sparse = (loose - 0.55 - 3 * (0.9 - edge).clip(0)) * 2.2
+    sparse = (loose - 0.55 - 3 * (0.9 - edge).clip(0)) * 2.2 * (edge > 0.3)
     pixels = to_pixels(colour)
     return np.vstack([cv2.merge([pixels, to_pixels(alpha)]) for alpha in (dense, sparse)])
 

@@ -17,6 +17,7 @@ _STEPS = np.arange(0, 0.1, 0.0025)
 _THINNEST, _USUAL, _DEEPEST_BEHIND = 0.0025, 0.008, 0.03
 _OVER_EARS, _FLARE = 0.008, 0.012
 _SMALLEST_PATCH = 40  # nodes
+_EAR_ROWS, _EAR_HIDING = slice(DOME_ROWS + 1, DOME_ROWS + 6), 0.022
 _DRAPE = 0.22  # how steeply hanging hair closes in below the skull
 _CURTAIN_DEGREES = (106, 56)  # where long hair starts, behind a bare ear and before a covered one
 _JAW_ROWS, _JAW_DEGREES = (DOME_ROWS + 8, DOME_ROWS + 16), (50, 85)  # and behind the jaw
@@ -51,7 +52,7 @@ def find_volume(
     for row in range(DOME_ROWS, ROWS):
         drape[row] = np.maximum(skull[row], drape[row - 1] - _DRAPE * ROW_STEP)
     outlines = [_outline(cage, skull, view) for view in views]
-    covered, ears = _covered_ears(model, neutral, views), cage.ear_radii(neutral[model.ears])
+    covered, ears = _covered_ears(model, neutral, views, outlines), cage.ear_radii(neutral[model.ears])
     hanging = _hanging(outlines, covered)
     base = skull + (drape - skull) * hanging
 
@@ -70,7 +71,9 @@ def find_volume(
         [view.lookup(view.portrait.hair, cage.points(skull)) * _faces(cage, view) for view in views], 0
     )
     fringe = (
-        fringe * (not bald) * (cage.origins[..., 1] > np.interp(np.abs(AZIMUTHS), (30, 50), (0.045, -0.02)))
+        fringe
+        * (not bald)
+        * (cage.origins[..., 1] > 0.045 - 0.065 * covered * smoothstep(30, 50, np.abs(AZIMUTHS)))
     )
     presence = np.maximum.reduce([scalp, hanging, smoothstep(0.3, 0.7, fringe)])
     presence *= 1 - (ears > 0) * (1 - covered)
@@ -108,14 +111,21 @@ def _outline(cage: Cage, skull: Floats, view: Projection) -> _Outline:
     return _Outline(thickness, np.where(whole, _STEPS[ends], _STEPS[-1]), weight, present)
 
 
-def _covered_ears(model: MorphableModel, neutral: Floats, views: Sequence[Projection]) -> Floats:
+def _covered_ears(
+    model: MorphableModel, neutral: Floats, views: Sequence[Projection], outlines: Sequence[_Outline]
+) -> Floats:
     """For each column, 1 if hair hides the upper part of the ear on its side."""
     covered = np.zeros(COLUMNS)
     for side in (-1, 1):
         ear = neutral[model.ears & (model.mean[:, 0] * side > 0) & (model.mean[:, 1] > 0)]
         sights = [max(unit(view.camera.position)[0] * side + 0.35, 0.01) ** 2 for view in views]
         hidden = [view.lookup(view.portrait.hair, ear[None] * [1.03, 1, 1]).mean() for view in views]
-        covered[AZIMUTHS * side > 0] = np.average(hidden, weights=sights) > 0.55
+        # The segmenter takes a brightly lit ear for grey hair; but hair over an ear stands well off the head.
+        thick = max(
+            (each.thickness * each.present * (each.weight > 0.3))[_EAR_ROWS].mean(axis=0).max()
+            for each in outlines
+        )
+        covered[AZIMUTHS * side > 0] = np.average(hidden, weights=sights) > 0.55 and thick > _EAR_HIDING
     return covered
 
 

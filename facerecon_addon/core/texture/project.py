@@ -44,6 +44,7 @@ class Projection:
     framed: Floats  # 1 inside the photo
     hat: bool
     monochrome: bool
+    burnt_out: bool
     masks: Floats  # in the small portrait: hair, person, and what the photo shows of the head at all
 
     def sample(self, rows: slice, size: tuple[int, ...]) -> Pixels:
@@ -114,6 +115,7 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
         framed=framed,
         hat=screened.hat,
         monochrome=screened.monochrome,
+        burnt_out=screened.burnt_out,
         masks=cv2.merge(
             [portrait.hair, portrait.person, _framed(portrait) * (1 - screened.covered * screened.hat)]
         ),

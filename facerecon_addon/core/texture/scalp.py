@@ -32,10 +32,13 @@ class Scalp:
         return (self.colour + 0.03) / (self.photo_colours.get(id(view), self.colour) + 0.03)
 
     def plausible(self, view: VisibleSkin, colours: Floats) -> Floats:
-        """1 where a photo's colours (H, W, 3) have the hue of its hair or skin, and not of the wall behind."""
+        """1 where a photo's colours (H, W, 3) have the hue of its hair or skin, and not the wall's."""
         hues = cv2.transform(cv2.log(colours + _DARK), CHROMA)
         known = (self.photo_colours.get(id(view), self.colour), view.photo_tone)
-        apart = [cv2.magnitude(*cv2.split(hues - CHROMA @ np.log(each + _DARK, dtype=np.float32))) for each in known]
+        apart = [
+            cv2.magnitude(*cv2.split(hues - CHROMA @ np.log(each + _DARK, dtype=np.float32)))
+            for each in known
+        ]
         return cv2.erode(smoothstep(*_FOREIGN_HUE, np.minimum(*apart)), _EDGE)
 
 

@@ -13,6 +13,7 @@ from ..landmarks.portrait import FIELD, SIZE, Portrait
 from ..photo import crop, square_to_photo
 
 _TONED = 0.005  # the spread of the face's hue, apart from its brightness, in a toned print
+_BURNT_SHARE = 0.3
 _CONFUSED = 0.4  # the share of the middle of the face that is said to be hair
 _GLASSES_PIXELS, _HAT_SHARE = 350, 0.3  # less is a wrinkle or a fringe
 
@@ -23,19 +24,22 @@ class Screened:
     covered: Floats  # (SIZE, SIZE), 1 on glasses, hands, hats and stray hair
     hat: bool
     monochrome: bool
+    burnt_out: bool  # too much of the face is pure white
 
 
 def screen(portrait: Portrait, centre: Floats, side_on: bool) -> Screened:
     """`centre` (2,) is `occluders.CENTRE` in the small portrait."""
     side = SIZE * occluders.FIELD / FIELD
     face = crop(portrait.small, square := square_to_photo(centre, side, 0, occluders.SIZE), occluders.SIZE)
-    monochrome = _is_monochrome(face)
+    middle = face[70:190:2, 75:150:2].reshape(-1, 3) / 255
+    burnt_out = bool((middle.min(axis=1) > 0.94).mean() > _BURNT_SHARE)
+    monochrome = burnt_out or _is_monochrome(middle)
     if monochrome:
         small, sharp = (_grey(image) for image in (portrait.small, portrait.sharp))
         portrait = replace(portrait, small=small, sharp=sharp)
     portrait = replace(portrait, hair=_believable_hair(portrait, centre))
     if side_on:  # the network knows no profiles
-        return Screened(portrait, np.zeros_like(portrait.hair), False, monochrome)
+        return Screened(portrait, np.zeros_like(portrait.hair), False, monochrome, burnt_out)
 
     glasses, other = cv2.split(occluders.find_occluders(face))
     found = smoothstep(0.45, 0.75, other)
@@ -49,7 +53,7 @@ def screen(portrait: Portrait, centre: Floats, side_on: bool) -> Screened:
         portrait = replace(portrait, hair=portrait.hair * (np.arange(SIZE) > crown)[:, None])
         covered = np.maximum(covered, np.maximum.accumulate(brim[::-1])[::-1], dtype=np.float32)
         covered *= smoothstep(0.8, 0.5, portrait.hair)
-    return Screened(portrait, cv2.GaussianBlur(covered, (0, 0), 1.2), hat, monochrome)
+    return Screened(portrait, cv2.GaussianBlur(covered, (0, 0), 1.2), hat, monochrome, burnt_out)
 
 
 def _believable_hair(portrait: Portrait, centre: Floats) -> Floats:
@@ -66,9 +70,7 @@ def _grey(image: Pixels) -> Pixels:
     return cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
 
 
-def _is_monochrome(face: Pixels) -> bool:
-    samples = face[70:190:2, 75:150:2].reshape(-1, 3) / 255
+def _is_monochrome(samples: Floats) -> bool:
     basis, redness = np.vander(samples @ LUMINANCE, 3), samples @ CHROMA[0]
     spread = np.std(redness - basis @ np.linalg.lstsq(basis, redness, rcond=None)[0])
-    burnt_out = (samples.min(axis=1) > 0.94).mean() > 0.3
-    return bool(spread < _TONED or burnt_out)
+    return bool(spread < _TONED)

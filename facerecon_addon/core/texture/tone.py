@@ -6,9 +6,9 @@ import numpy as np
 from ..arrays import Floats
 
 # In CIELAB, the range of the evenly lit training people, from the palest to the darkest.
-_HUE_DEGREES, _CHROMA, _LIGHTEST = (38, 68), (12, 27), 77
+_HUE_DEGREES, _CHROMA, _LIGHTEST = (41, 68), (13, 30), 77
 _DARKEST_GUESS = 32  # the lightness of a monochrome face says little of its skin
-_DEPTH = 0.3  # how far into a range a colour is brought, at most
+_DEPTH = 0.2  # how far into a range a colour is brought, at most
 
 
 def _eased_into(value: float, low: float, high: float) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Floats, smoothstep, weighted_quantile
+from ..arrays import Floats, smoothstep, unit, weighted_quantile
 from ..colour import CHROMA, LUMINANCE, grey, rgb, tinted, to_pixels
 from .albedo import AlbedoModel
 from .canvas import Canvas
@@ -20,7 +20,9 @@ _FACING = (0.22, 0.55)  # the cosines between which a texel comes to be trusted
 _DEEP_SHADOW = (-1.2, -0.75)  # log shading; lifting it would show only noise
 _GREENEST = 0.94  # green over red
 _PRINT_GRAIN = 0.022  # a print's highlights are smoother than its shadows, beard or not
+_MOST_CONTRAST = 0.075  # the mean deviation of a face's log brightness from the average skin's
 _UNPLACED = 0.01
+_RIM_LIGHT = (0.35, 0.18)
 _SHEEN, _FOLD = 0.025, -0.04  # log brightness beyond which skin counts as shiny, or as folded
 
 
@@ -77,37 +79,38 @@ def find_visible_skin(
     brightness = cv2.transform(ratio, LUMINANCE[None])
     detail = np.abs(brightness - cv2.GaussianBlur(brightness, (0, 0), 2.5)).clip(max=0.15)
 
-    seen, trust = atlas.to_vertices(cv2.merge([ratio, detail, projection.creased]), bare * sharp)
+    dense = cv2.medianBlur(to_pixels(detail / 0.15), 13) * np.float32(0.15 / 255)  # an edge is not rough
+    seen, trust = atlas.to_vertices(cv2.merge([ratio, detail, projection.creased, dense]), bare * sharp)
     light = estimate_light(canvas, seen[:, :3], trust, projection.normals, albedo.modes)
     expected = light.shading + np.log(light.tone)
     grain = canvas.smooth(seen[:, 3:4], trust * (1 - 0.99 * canvas.drawn))[:, 0]
-    beard = _beard(
-        canvas,
-        seen[:, :3] - expected,
-        seen[:, 3],
-        trust * (1 - 0.97 * seen[:, 4]) ** 2,
-        _PRINT_GRAIN * monochrome,
+    # A smile's lines, or a rim light, would pass for whiskers.
+    plain = (1 - 0.97 * seen[:, 4]) ** 2 * smoothstep(
+        0.45, 0.7, projection.normals @ unit(projection.camera.position)
     )
+    beard = _beard(canvas, seen[:, :3] - expected, seen[:, 5], trust * plain, _PRINT_GRAIN * monochrome)
     if dictionary and not monochrome:
         coded = complete(dictionary, albedo.vertices * np.exp(seen[:, :3] - expected), trust)
         expected += np.log(coded / albedo.vertices)
     whiskers = atlas.to_texels(beard)
     is_skin = bare * skin_like(canvas, ratio - atlas.to_texels(expected), bare, whiskers)
     light = with_shadows(canvas, light, *atlas.to_vertices(ratio, is_skin * sharp), beard)
-    sharp = sharp * atlas.to_texels(smoothstep(*_DEEP_SHADOW, light.shading @ LUMINANCE * guidance.delight))
+    lit = light.shading @ LUMINANCE * guidance.delight
+    sharp = sharp * atlas.to_texels(smoothstep(*_DEEP_SHADOW, lit) * smoothstep(*_RIM_LIGHT, lit))
 
-    if not projection.portrait.placed:  # only its tone and hair count
+    if not projection.portrait.placed or projection.burnt_out:  # only its tone and hair count
         sharp, beard = sharp * _UNPLACED, 0 * beard
 
     shading = atlas.to_texels(light.shading)
     rest = cv2.GaussianBlur(ratio - atlas.to_texels(light.shading + np.log(light.tone)), (0, 0), 1.2)
     creases = _creases(rest, projection.creased)
     glare = creases + _sheen_and_folds(canvas, projection, rest - creases, average) * rgb(1 - whiskers)
+    glare += _harshness(canvas, rest - glare, is_skin * sharp * (1 - whiskers))
     keep = np.maximum(marks, 0, dtype=np.float32)
     shading += glare * rgb(1 - keep)
-    lit = tinted(average, light.tone)
-    gain = np.maximum(lit - _BLACK, _BLACK) / np.maximum(
-        lit * cv2.exp(shading * guidance.delight) - _BLACK, _BLACK
+    even = tinted(average, light.tone)
+    gain = np.maximum(even - _BLACK, _BLACK) / np.maximum(
+        even * cv2.exp(shading * guidance.delight) - _BLACK, _BLACK
     )
     photo_tone = np.maximum(light.tone - _BLACK, _BLACK)
     tone = natural_tone(photo_tone, monochrome)
@@ -138,14 +141,22 @@ def _beard(canvas: Canvas, rest: Floats, detail: Floats, trust: Floats, smoothes
     # A mean of logarithms, in which a few lines count for little.
     rest, grain = np.split(canvas.smooth(np.column_stack([rest, np.log(detail + 0.004)]), trust), [3], axis=1)
     roughness = np.exp(grain[:, 0]) / (
-        max(weighted_quantile(detail[:, None], elsewhere + 1e-15)[0], smoothest) + 0.006
+        max(weighted_quantile(detail[:, None], elsewhere + 1e-15)[0], smoothest) + 0.008
     )
     greyness = -rest @ CHROMA[0] - 0.25 * np.minimum(rest @ LUMINANCE, 0)
-    chance = smoothstep(1.7, 2.3, roughness * (1 + smoothstep(0.02, 0.1, greyness)))
+    chance = smoothstep(1.7, 2.4, roughness * (1 + smoothstep(0.02, 0.1, greyness)))
     chance = canvas.smooth(chance[:, None], trust, fine=True)[:, 0]
     seen = canvas.smooth(trust[:, None], np.ones_like(trust))[:, 0] + 1e-6
     chance = (chance * seen + (chance * seen)[canvas.mirror]) / (seen + seen[canvas.mirror])
-    return smoothstep(0.1, 0.8, chance) * canvas.whiskers
+    front = canvas.whiskers * canvas.face * (np.abs(canvas.vertices[:, 0]) < 0.025) > 0.5
+    return smoothstep(0.1, 0.8, np.minimum(chance, 1.5 * np.quantile(chance[front], 0.85))) * canvas.whiskers
+
+
+def _harshness(canvas: Canvas, rest: Floats, trust: Floats) -> Floats:
+    """The log factor by which hard light or a hard print gives a face more contrast than skin has."""
+    weights = (trust * canvas.zone("features"))[::4, ::4] + 1e-9
+    contrast = np.average(np.abs(rest[::4, ::4] @ LUMINANCE), weights=weights)
+    return rest * np.float32(1 - _MOST_CONTRAST / max(contrast, _MOST_CONTRAST))
 
 
 def _creases(rest: Floats, creased: Floats) -> Floats:

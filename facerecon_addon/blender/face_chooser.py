@@ -36,7 +36,7 @@ class FACERECON_OT_find_faces(SlowOperator, bpy.types.Operator):
 
             progress(0.2, "Finding faces")
             loaded = load_photo(path)
-            return [face.thumbnail(loaded.pixels, _SIZE) for face in find_faces(loaded)]
+            return [face.thumbnail(loaded.picture, _SIZE) for face in find_faces(loaded)]
 
         return work
 

@@ -26,7 +26,7 @@ def _faces(args: argparse.Namespace, terminal: TextIO) -> int:
     if args.output.suffix.lower() not in (".jpg", ".jpeg") or args.output.resolve() == args.photo.resolve():
         raise FaceReconError(f"The sheet needs a .jpg file of its own, not {args.output}.")
     photo = load_photo(args.photo)
-    tiles = [(str(n), face.thumbnail(photo.pixels, _TILE)) for n, face in enumerate(find_faces(photo), 1)]
+    tiles = [(str(n), face.thumbnail(photo.picture, _TILE)) for n, face in enumerate(find_faces(photo), 1)]
     with staged(args.output) as path:
         path.write_bytes(jpeg(contact_sheet(tiles, _COLUMNS)))
     print(f"Faces in {photo.name}: {len(tiles)}.", file=terminal)

@@ -15,6 +15,7 @@ from .errors import FaceReconError
 
 MAX_MEGAPIXELS = 250
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
+_LARGE_PIXELS = 6e6
 _BACKDROP = (128, 128, 128)
 
 pi_heif.register_heif_opener()
@@ -23,14 +24,43 @@ Image.MAX_IMAGE_PIXELS = None
 
 
 @dataclass(frozen=True)
+class LargeImage:
+    """A decoded RGB image, of which only the parts that are looked at are converted."""
+
+    image: Image.Image
+    to_srgb: ImageCms.ImageCmsTransform | None
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.image.height, self.image.width, 3
+
+    def window(self, box: tuple[int, int, int, int], step: int) -> Pixels:
+        """The means of step² pixels, from left, top to right, bottom."""
+        part = self.image.reduce(step, box)
+        return np.asarray(self.to_srgb.apply(part) if self.to_srgb else part)
+
+
+Picture = Pixels | LargeImage  # what `crop` takes
+
+
+@dataclass(frozen=True)
 class Photo:
     name: str
-    pixels: Pixels  # (H, W, 3)
+    picture: Picture
     focal_px: float | None = None  # from EXIF, where it is given
 
     @property
     def size_px(self) -> tuple[int, int]:
-        return self.pixels.shape[1], self.pixels.shape[0]
+        return self.picture.shape[1], self.picture.shape[0]
+
+    @property
+    def pixels(self) -> Pixels:
+        """All of it (H, W, 3)."""
+        return (
+            self.picture.window((0, 0, *self.size_px), 1)
+            if isinstance(self.picture, LargeImage)
+            else self.picture
+        )
 
 
 def load_photo(path: Path, longest_side: int | None = None) -> Photo:
@@ -43,10 +73,7 @@ def load_photo(path: Path, longest_side: int | None = None) -> Photo:
                 file.draft(None, (longest_side, longest_side))
             exif = file.getexif().get_ifd(ExifTags.IFD.Exif)
             ImageOps.exif_transpose(file, in_place=True)
-            image = _as_srgb(file)
-        if longest_side:
-            image.thumbnail((longest_side, longest_side))
-        pixels = np.asarray(image)
+            pixels = _picture(file, longest_side)
     except UnidentifiedImageError as error:
         cause = "is empty" if path.stat().st_size == 0 else "is not an image that FaceRecon reads"
         raise FaceReconError(f"{path.name} {cause}.") from error
@@ -56,7 +83,27 @@ def load_photo(path: Path, longest_side: int | None = None) -> Photo:
     focal_mm = exif.get(ExifTags.Base.FocalLengthIn35mmFilm)
     if not isinstance(focal_mm, int) or focal_mm <= 0:
         return Photo(path.name, pixels)
-    return Photo(path.name, pixels, focal_mm / _FULL_FRAME_DIAGONAL_MM * math.hypot(*image.size))
+    return Photo(path.name, pixels, focal_mm / _FULL_FRAME_DIAGONAL_MM * math.hypot(*pixels.shape[:2]))
+
+
+def _picture(image: Image.Image, longest_side: int | None) -> Picture:
+    plain = image.mode == "RGB" and not image.has_transparency_data
+    if plain and not longest_side and image.width * image.height > _LARGE_PIXELS:
+        return LargeImage(image, _profile_transform(image.info.get("icc_profile"), image.mode))
+    image = _as_srgb(image)
+    if longest_side:
+        image.thumbnail((longest_side, longest_side))
+    return np.asarray(image)
+
+
+def _profile_transform(profile: bytes | None, pixel_mode: str) -> ImageCms.ImageCmsTransform | None:
+    if not profile:
+        return None
+    source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+    mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
+    # A profile for another colour model than the pixels' is left over from a conversion.
+    suits = (mode == "CMYK") == (pixel_mode == "CMYK") and (mode != "L" or pixel_mode[0] == "L")
+    return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB") if suits else None
 
 
 def _as_srgb(image: Image.Image) -> Image.Image:
@@ -67,13 +114,8 @@ def _as_srgb(image: Image.Image) -> Image.Image:
     if image.has_transparency_data:
         image = image.convert("LA" if image.mode[0] == "L" else "RGBA")
         alpha = image.getchannel("A")
-    if profile:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        mode = {"GRAY": "L", "CMYK": "CMYK"}.get(source.profile.xcolor_space.strip(), "RGB")
-        # A profile for another colour model than the pixels' is left over from a conversion.
-        if (mode == "CMYK") == (image.mode == "CMYK") and (mode != "L" or image.mode[0] == "L"):
-            to_srgb = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
-            image = to_srgb.apply(image.convert(mode))
+    if to_srgb := _profile_transform(profile, image.mode):
+        image = to_srgb.apply(image.convert(to_srgb.input_mode))
     image = image.convert("RGB")
     if alpha:
         image = Image.composite(image, Image.new("RGB", image.size, _BACKDROP), alpha)
@@ -92,21 +134,21 @@ def transform(affine: Floats, points: Floats) -> Floats:
     return points @ affine[:, :2].T + affine[:, 2]
 
 
-def crop(pixels: Pixels, crop_to_photo: Floats, size: int) -> Pixels:
+def crop(pixels: Picture, crop_to_photo: Floats, size: int) -> Pixels:
     """A square of the photo, without aliasing. Beyond the frame it is black."""
     step = round(math.hypot(*crop_to_photo[:, 0]))
     corners = transform(crop_to_photo, np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * (size - 1.0))
     low = np.maximum(corners.min(axis=0) - 2 * step - 2, 0).astype(int)
-    high = np.maximum(corners.max(axis=0) + 2 * step + 3, 0).astype(int)
-    window = pixels[low[1] : high[1], low[0] : high[0]]
-    rows, columns = (side // max(step, 1) for side in window.shape[:2])
-    if not rows or not columns:
+    high = np.minimum(corners.max(axis=0) + 2 * step + 3, pixels.shape[1::-1]).astype(int)
+    step = max(step, 1)
+    (left, top), (columns, rows) = low.tolist(), ((high - low) // step).tolist()
+    if rows < 1 or columns < 1:
         return np.zeros((size, size, 3), np.uint8)
-    to_window = crop_to_photo - np.column_stack([np.zeros((2, 2)), low])
-    if step > 1:
-        window = window[: rows * step, : columns * step]
-        window = cv2.resize(window, (columns, rows), interpolation=cv2.INTER_AREA)
-        to_window[:, 2] -= (step - 1) / 2
-        to_window /= step
+    right, bottom = left + columns * step, top + rows * step
+    if isinstance(pixels, LargeImage):
+        window = pixels.window((left, top, right, bottom), step)
+    else:
+        window = cv2.resize(pixels[top:bottom, left:right], (columns, rows), interpolation=cv2.INTER_AREA)
+    to_window = (crop_to_photo - np.column_stack([np.zeros((2, 2)), low + (step - 1) / 2])) / step
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(window, to_window, (size, size), flags=flags)

@@ -81,5 +81,5 @@ def repaint(
         photo = load_photo(path)
         if photo.size_px != view.camera.size_px:
             raise FaceReconError(f"{photo.name} has been resized or turned since the head was made.")
-        portraits.append(cut_portrait(photo.pixels, view.camera))
+        portraits.append(cut_portrait(photo.picture, view.camera))
     return paint(default_model(), fit, portraits, settings, _part(progress, 0.3, 1), marks)

@@ -6,7 +6,9 @@ import pytest
 from PIL import ExifTags, Image
 
 from facerecon_addon.core.errors import FaceReconError
-from facerecon_addon.core.photo import load_photo
+from facerecon_addon.core.photo import LargeImage, crop, load_photo, square_to_photo
+from facerecon_addon.core.pipeline import reconstruct
+from facerecon_addon.core.settings import Settings
 
 PICTURE = np.random.default_rng(0).integers(256, size=(6, 8, 3), dtype=np.uint8)
 # How a camera that writes each orientation stores the upright picture.
@@ -61,6 +63,27 @@ def test_a_colour_profile_is_applied(shared):
     pixels = load_photo(path).pixels
     errors = [np.abs(np.roll(raw, shift, axis=2) - pixels).mean() for shift in range(3)]
     assert min(errors[1:]) < errors[0] / 2
+
+
+def test_a_large_photo_is_converted_in_parts_with_the_same_result(shared, tmp_path):
+    with Image.open(shared / "formats" / "rgb-to-gbr-test.jpg") as image:
+        image.resize((3000, 2100)).save(tmp_path / "large.jpg", icc_profile=image.info["icc_profile"])
+    large, whole = load_photo(tmp_path / "large.jpg"), load_photo(tmp_path / "large.jpg", 3000).pixels
+    assert isinstance(large.picture, LargeImage)
+    for side in (150, 2500):
+        square = square_to_photo(np.array([2000, 900]), side, 0.4, 200)
+        assert np.abs(crop(large.picture, square, 200).astype(int) - crop(whole, square, 200)).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"),
+    [("é 写真.WEBP", "RGB"), ("a.avif", "RGB"), ("a.tiff", "CMYK"), ("a.png", "RGBA"), ("a.gif", "RGB")],
+)
+def test_each_format_gives_the_same_head_and_colours(head, sample, tmp_path, name, mode):
+    Image.open(sample).convert(mode).save(tmp_path / name, quality=95)
+    again = reconstruct([(tmp_path / name).rename(tmp_path / "wrong.jpg")], Settings(texture_size=512))
+    assert np.linalg.norm(again.neutral - head.neutral, axis=1)[:6700].mean() < 0.001
+    assert np.abs(again.textures.vertex_colours - head.textures.vertex_colours)[:6700].mean() < 0.015
 
 
 def test_every_sample_format_opens(shared):

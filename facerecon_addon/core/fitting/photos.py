@@ -130,7 +130,7 @@ def _sight_all(
         if face.landmarks:
             estimator, describer = calibration()
             with beside(frame_face, photo, face.landmarks, describer.reference) as framing:
-                found = estimate(estimator, describer, take_glance(photo.pixels, face.landmarks))
+                found = estimate(estimator, describer, take_glance(photo.picture, face.landmarks))
             sighting = sight_face(
                 model, photo, face.landmarks, describer.reference, found, estimator, framing.result()
             )
@@ -167,6 +167,6 @@ def _fit_uncalibrated(
     places = load_trained(Correspondence).points
     fit = (fit_paper if method == "paper" else fit_plain)(model, places, photos, landmarks)
     portraits = (
-        cut_portrait(photo.pixels, view.camera) for photo, view in zip(photos, fit.views, strict=True)
+        cut_portrait(photo.picture, view.camera) for photo, view in zip(photos, fit.views, strict=True)
     )
     return PhotoFit(fit, tuple(paths), tuple(portraits))

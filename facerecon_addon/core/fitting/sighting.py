@@ -79,7 +79,7 @@ def frame_face(photo: Photo, landmarks: Landmarks, reference: Floats) -> tuple[P
     pose = rough_pose(reference, landmarks.points)
     focal_px = max(pose.scale * USUAL_DISTANCE, max(photo.size_px))
     portrait = cut_portrait(
-        photo.pixels, in_perspective(pose, reference.mean(axis=0), focal_px, photo.size_px)
+        photo.picture, in_perspective(pose, reference.mean(axis=0), focal_px, photo.size_px)
     )
     return portrait, find_outline(portrait)
 
@@ -119,7 +119,7 @@ def sight_profile(model: MorphableModel, photo: Photo, box: FaceBox, others: Seq
     """Unless the photo gives its lens, it is taken to be from as far away as the others."""
     distances = [-other.prior.view.camera.translation[2] for other in others]
     camera = rough_camera(model, photo, box, float(np.median(distances or [USUAL_DISTANCE])))
-    portrait = cut_portrait(photo.pixels, camera)
+    portrait = cut_portrait(photo.picture, camera)
     return Sighting(
         portrait,
         keypoint_evidence(model, box, portrait.px_per_metre),

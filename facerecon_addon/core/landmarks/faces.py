@@ -9,9 +9,9 @@ from itertools import accumulate
 import cv2
 import numpy as np
 
-from ..arrays import Floats, Pixels
+from ..arrays import Floats
 from ..assets import asset_path
-from ..photo import crop, square_to_photo, transform
+from ..photo import Picture, crop, square_to_photo, transform
 
 TURNS = (math.pi, math.pi / 2, -math.pi / 2)
 _INPUT = 192
@@ -58,7 +58,7 @@ def _network() -> cv2.dnn.Net:
 class Look:
     """One pass of the detector over a photo, in square tiles."""
 
-    pixels: Pixels
+    pixels: Picture
     width: float  # of a tile
     angles: tuple[float, ...] = (0,)
     last_resort: bool = False  # worth taking only while no face has been found
@@ -77,7 +77,7 @@ class Look:
         )
 
 
-def search(pixels: Pixels) -> Iterator[Look]:
+def search(pixels: Picture) -> Iterator[Look]:
     """Ever more thorough looks. Stop at the first that serves."""
     side = float(max(pixels.shape[:2]))
     yield Look(pixels, side)
@@ -90,14 +90,14 @@ def search(pixels: Pixels) -> Iterator[Look]:
         yield Look(pixels, side / divisions, TURNS, last_resort=True)
 
 
-def seen_again(pixels: Pixels, centre: Floats, side: float, angle: float) -> bool:
+def seen_again(pixels: Picture, centre: Floats, side: float, angle: float) -> bool:
     """Whether the detector finds a face in this square when it looks straight at it."""
     looks = (_detect(pixels, centre, side * margin, angle + tilt) for margin, tilt in _SECOND_LOOKS)
     scores = ([b.score + 1 for b in boxes if math.dist(b.centre, centre) < 0.4 * side] for boxes in looks)
     return any(total > _SECOND_SCORE for total in accumulate(max(each, default=0) for each in scores))
 
 
-def _detect(pixels: Pixels, centre: Floats, side: float, angle: float) -> list[FaceBox]:
+def _detect(pixels: Picture, centre: Floats, side: float, angle: float) -> list[FaceBox]:
     to_photo = square_to_photo(centre, side, angle, _INPUT)
     network = _network()
     network.setInput(cv2.dnn.blobFromImage(crop(pixels, to_photo, _INPUT), 1 / 127.5, mean=[127.5] * 3))

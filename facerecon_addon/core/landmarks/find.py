@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..arrays import Pixels
 from ..errors import NoFaceError
-from ..photo import Photo, crop, square_to_photo
+from ..photo import Photo, Picture, crop, square_to_photo
 from .faces import TURNS, FaceBox, search, seen_again
 from .mesh import Landmarks, landmarks_in
 
@@ -23,12 +23,12 @@ class Face:
     landmarks: Landmarks | None  # None for a profile
     in_group: bool = False
 
-    def thumbnail(self, pixels: Pixels, size: int) -> Pixels:
+    def thumbnail(self, pixels: Picture, size: int) -> Pixels:
         angle = self.landmarks.square()[2] if self.landmarks else self.box.angle
         return crop(pixels, square_to_photo(self.box.centre, 1.7 * self.box.side, angle, size), size)
 
 
-def _confirmed(pixels: Pixels, box: FaceBox) -> Face | None:
+def _confirmed(pixels: Picture, box: FaceBox) -> Face | None:
     """Among many tiles, something always half convinces both networks; but only a face does so twice."""
     landmarks = landmarks_in(pixels, box)
     if landmarks.presence < _SURE or box.score < _CLEAR_SCORE:
@@ -46,13 +46,13 @@ def _confirmed(pixels: Pixels, box: FaceBox) -> Face | None:
 def _largest(photo: Photo) -> Face:
     """Only as many looks are taken as it needs."""
     best = None
-    for look in search(photo.pixels):
+    for look in search(photo.picture):
         if best and look.last_resort:
             continue
         boxes = look.boxes()
         for box in boxes[:_MAX_CANDIDATES]:
             larger = not best or (box.side > best.box.side and _apart(box, best.box))
-            if larger and (face := _confirmed(photo.pixels, box)):
+            if larger and (face := _confirmed(photo.picture, box)):
                 best = replace(face, in_group=any(_apart(box, b) and b.score > _CLEAR_SCORE for b in boxes))
         if best and best.box.side > _SEEN_SHARE * look.width:
             break
@@ -68,9 +68,9 @@ def _apart(box: FaceBox, other: FaceBox) -> bool:
 def find_faces(photo: Photo) -> list[Face]:
     """All the faces, largest first."""
     faces = [_largest(photo)]
-    for look in search(photo.pixels):
+    for look in search(photo.picture):
         for box in [] if look.last_resort else look.boxes()[:_MAX_CANDIDATES]:
-            if all(_apart(box, face.box) for face in faces) and (face := _confirmed(photo.pixels, box)):
+            if all(_apart(box, face.box) for face in faces) and (face := _confirmed(photo.picture, box)):
                 faces.append(face)
     return faces[:1] + sorted(faces[1:], key=lambda face: -face.box.side)
 

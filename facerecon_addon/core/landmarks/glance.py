@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats, Pixels
-from ..photo import crop, square_to_photo
+from ..photo import Picture, crop, square_to_photo
 from . import backbone, mesh
 
 
@@ -24,7 +24,7 @@ class Glance:
         return bool(np.linalg.det(self.to_photo[:, :2]) < 0)
 
 
-def take_glance(pixels: Pixels, landmarks: mesh.Landmarks, mirrored: bool | None = None) -> Glance:
+def take_glance(pixels: Picture, landmarks: mesh.Landmarks, mirrored: bool | None = None) -> Glance:
     centre, side, angle = landmarks.square()
     to_photo = square_to_photo(centre, side * mesh.MARGIN, angle, mesh.INPUT)
     if mirrored is None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Floats, Pixels
 from ..assets import asset_path
-from ..photo import crop, square_to_photo, transform
+from ..photo import Picture, crop, square_to_photo, transform
 from .faces import FaceBox
 
 COUNT = 478
@@ -93,7 +93,7 @@ def _network() -> cv2.dnn.Net:
     return cv2.dnn.readNetFromTFLite(np.frombuffer(weights, np.uint8))
 
 
-def landmarks_in(pixels: Pixels, box: FaceBox, turn: float = 0) -> Landmarks:
+def landmarks_in(pixels: Picture, box: FaceBox, turn: float = 0) -> Landmarks:
     """Each look centres and levels the crop for the next."""
     landmarks = look(pixels, box.centre, box.side, box.angle + turn)
     for _ in range(2):
@@ -101,7 +101,7 @@ def landmarks_in(pixels: Pixels, box: FaceBox, turn: float = 0) -> Landmarks:
     return landmarks
 
 
-def look(pixels: Pixels, centre: Floats, side: float, angle: float) -> Landmarks:
+def look(pixels: Picture, centre: Floats, side: float, angle: float) -> Landmarks:
     """One run of the network on a face that fills the given square."""
     to_photo = square_to_photo(centre, side * MARGIN, angle, INPUT)
     points, presence, _ = run(crop(pixels, to_photo, INPUT))

@@ -8,12 +8,12 @@ import numpy as np
 
 from ..arrays import Floats, Pixels
 from ..camera import Camera
-from ..photo import crop, square_to_photo, transform
+from ..photo import Picture, crop, square_to_photo, transform
 from . import masks
 
 FIELD = 0.4  # metres across a portrait
 SIZE = masks.SIZE
-_MAX_SHARP = 4096
+_MAX_SHARP = 3072  # the face then has as many pixels as texels in the largest atlas
 _HEAD_AXIS = np.array([[0, 0, 0.04], [0, 0.1, 0.04]])
 
 
@@ -40,7 +40,7 @@ class Portrait:
         return np.minimum(pixels, np.array(self.photo_size) - 1 - pixels).min(axis=1) / self.px_per_metre
 
 
-def cut_portrait(pixels: Pixels, camera: Camera) -> Portrait:
+def cut_portrait(pixels: Picture, camera: Camera) -> Portrait:
     """A rough camera is enough."""
     centre, above = camera.project(_HEAD_AXIS)
     side = FIELD * camera.focal_px / centre[2]

@@ -1,0 +1,60 @@
+"""Whether memory stays flat over many heads. Linux only."""
+
+import re
+import shutil
+import subprocess
+import time
+from itertools import cycle
+from pathlib import Path
+
+import bpy
+
+from facerecon_addon import blender
+
+from .. import datasets
+from .report import print_table
+from .speed import command
+
+_IN_BLENDER, _IN_BATCH = 100, 2000
+
+
+def _resident_gb(process: int | str) -> float:
+    """Of a process and its children."""
+    folder = Path(f"/proc/{process}")
+    own = re.search(r"VmRSS:\s*(\d+)", (folder / "status").read_text())
+    children = [child for file in folder.glob("task/*/children") for child in file.read_text().split()]
+    return (int(own[1]) / 1e6 if own else 0) + sum(map(_resident_gb, children))
+
+
+def in_blender(photos: list[Path]) -> None:
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    blender.register()
+    sizes = []
+    for photo in photos[:_IN_BLENDER]:
+        bpy.ops.facerecon.reconstruct(filepath=str(photo))
+        bpy.ops.object.delete()
+        bpy.data.orphans_purge(do_recursive=True)
+        sizes.append(_resident_gb("self"))
+    blender.unregister()
+    rows = ([count, sizes[count - 1]] for count in (10, 25, 50, 75, 100))
+    print_table("Heads made and deleted in one Blender", ["Heads", "GB"], rows)
+
+
+def in_batch(photos: list[Path], work: Path) -> None:
+    (work / "in").mkdir(exist_ok=True)
+    for index, photo in zip(range(_IN_BATCH), cycle(photos)):
+        shutil.copyfile(photo, work / "in" / f"{index:04}.jpg")
+    start, peaks = time.perf_counter(), {}
+    batch = subprocess.Popen(command("batch", work / "in", "-o", work / "out", "--texture-size", 512))
+    while batch.poll() is None:
+        quarter = min(len(list(work.glob("out/*.obj"))) * 4 // _IN_BATCH, 3)
+        peaks[quarter] = max(peaks.get(quarter, 0.0), _resident_gb(batch.pid))
+        time.sleep(5)
+    title = f"A batch of {_IN_BATCH} in {time.perf_counter() - start:.0f} s, exit status {batch.returncode}"
+    print_table(title, ["Quarter", "Peak GB"], ([quarter + 1, peak] for quarter, peak in peaks.items()))
+    shutil.rmtree(work / "out")
+
+
+def run(work: Path) -> None:
+    in_blender(datasets.congress_photos(training=False))
+    in_batch(datasets.congress_photos(training=False) + datasets.congress_photos(training=True), work)

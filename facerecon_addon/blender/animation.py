@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from bpy_extras import anim_utils
 from scipy.spatial.transform import Rotation
 
 from ..core.arrays import Floats
@@ -30,6 +31,30 @@ def set_curve(
     curve.keyframe_points.foreach_set("interpolation", [_LINEAR] * len(frames))
     curve.update()
     return curve
+
+
+def sample_keys(scene: bpy.types.Scene, keys: list[bpy.types.ShapeKey], frames: list[int]) -> Floats:
+    """The strengths (keys, frames) with which shape keys of one mesh show."""
+    owner = keys[0].id_data if keys else None
+    data = owner and owner.animation_data
+    if data and (data.nla_tracks or any(driver.data_path.endswith("value") for driver in data.drivers)):
+        # Only playing the scene resolves these, which is a hundred times slower.
+        now, held, rows = scene.frame_current, [key.value for key in owner.key_blocks], []
+        for frame in frames:
+            scene.frame_set(frame)
+            rows.append([key.value * (not key.mute) for key in keys])
+        scene.frame_set(now)
+        owner.key_blocks.foreach_set("value", held)
+        return np.array(rows).T
+    source = data and data.action
+    if source and bpy.app.version >= (4, 4):
+        source = anim_utils.action_get_channelbag_for_slot(source, data.action_slot)
+    values = np.zeros((len(keys), len(frames)))
+    for row, key in zip(values, keys, strict=True):
+        curve = source and source.fcurves.find(key.path_from_id("value"))
+        row[:] = [*map(curve.evaluate, frames)] if curve and not curve.mute else key.value
+        row[:] = row.clip(key.slider_min, key.slider_max) * (not key.mute)
+    return values
 
 
 def play_take(scene: bpy.types.Scene, head: bpy.types.Object, take: Take, name: str) -> None:

@@ -114,6 +114,10 @@ def test_export_bakes_sliders_takes_animation_along_and_leaves_the_head(made, mo
     bpy.ops.facerecon.capture(filepath=str(tmp_path / "take.csv"))
     made.data.shape_keys.key_blocks["Ear angle"].value = 2
     stored.part_of(made, "hair").hide_render = True
+    if suffix == ".fbx":  # and once from the NLA
+        data = made.data.shape_keys.animation_data
+        data.nla_tracks.new().strips.new("Take", 1, data.action)
+        data.action = None
     scene = bpy.context.scene
     scene.frame_set(13)
     before = (

@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Floats
 from .. import stored
+from ..animation import sample_keys
 
 _KINDS = ("objects", "meshes", "armatures", "materials", "images", "actions", "scenes")
 
@@ -82,7 +83,7 @@ def _expression_curves(
     head: bpy.types.Object, rig: bpy.types.Object | None
 ) -> tuple[Floats, dict[str, Floats]]:
     """The frames in which the head or its rig is animated, and the shapes that show in them."""
-    scene, ranges = bpy.context.scene, []
+    ranges = []
     for data in filter(None, (head.data.shape_keys.animation_data, rig and rig.animation_data)):
         ranges += [tuple(data.action.frame_range)] if data.action else []
         ranges += [
@@ -90,18 +91,8 @@ def _expression_curves(
         ]
     if not ranges:
         return np.zeros(0), {}
-    frames, now = (
-        np.arange(max(round(np.min(ranges)), 0), max(round(np.max(ranges)), 0) + 1),
-        scene.frame_current,
-    )
-    every, sliders = head.data.shape_keys.key_blocks, {key.name for key in stored.sliders(head)}
-    keys, held, rows = [key for key in every[1:] if key.name not in sliders], [key.value for key in every], []
-    for frame in frames.tolist():
-        scene.frame_set(frame)
-        rows.append([0 if key.mute else key.value for key in keys])
-    scene.frame_set(now)
-    for key, value in zip(every, held, strict=True):
-        key.value = value
-    return frames, {
-        key.name: values for key, values in zip(keys, np.array(rows).T, strict=True) if values.any()
-    }
+    frames = np.arange(max(round(np.min(ranges)), 0), max(round(np.max(ranges)), 0) + 1)
+    sliders = {key.name for key in stored.sliders(head)}
+    keys = [key for key in head.data.shape_keys.key_blocks[1:] if key.name not in sliders]
+    curves = zip(keys, sample_keys(bpy.context.scene, keys, frames.tolist()), strict=True)
+    return frames, {key.name: values for key, values in curves if values.any()}

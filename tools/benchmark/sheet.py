@@ -7,26 +7,16 @@ import numpy as np
 from PIL import Image
 
 from facerecon_addon.blender.head import add_head
-from facerecon_addon.core.arrays import Pixels
 from facerecon_addon.core.assets import asset_path
 from facerecon_addon.core.camera import orbit
 from facerecon_addon.core.model.render import render
-from facerecon_addon.core.photo import crop, load_photo, square_to_photo
+from facerecon_addon.core.photo import load_photo
 from facerecon_addon.core.pipeline import reconstruct
-from facerecon_addon.core.result import Reconstruction
+from facerecon_addon.core.preview import CENTRE, FIELD
 
 from .. import cycles
 from ..datasets import SHARED
-
-_CENTRE, _FIELD = np.array([0, 0.0, 0.03]), 0.33
-
-
-def photo_of(head: Reconstruction, size: int) -> Pixels:
-    camera = head.fit.views[0].camera
-    square = square_to_photo(
-        camera.project(_CENTRE[None])[0, :2], _FIELD * camera.px_per_metre(_CENTRE), 0, size
-    )
-    return crop(load_photo(head.photos[0]).pixels, square, size)
+from .turntables import photo_of
 
 
 def untextured(photos: list[Path], size: int = 260) -> Image.Image:
@@ -35,7 +25,7 @@ def untextured(photos: list[Path], size: int = 260) -> Image.Image:
     for head in (reconstruct([photo]) for photo in photos):
         clay = np.full_like(head.neutral, 0.55)
         views = (
-            render(head.model, head.neutral, clay, orbit(_CENTRE, (yaw, 0, 0), 2, _FIELD, 2 * size))
+            render(head.model, head.neutral, clay, orbit(CENTRE, (yaw, 0, 0), 2, FIELD, 2 * size))
             for yaw in (0, -80)
         )
         columns.append(np.vstack([photo_of(head, 2 * size), *views]))
@@ -48,7 +38,7 @@ def textured(photo: Path, work: Path, size: int = 440, yaws: tuple[int, ...] = (
     bpy.ops.wm.read_factory_settings(use_empty=True)
     add_head(bpy.context, head, photo.stem)
     cycles.set_stage(size)
-    views = [load_photo(cycles.render(yaw, work / "view.png", _FIELD)).pixels for yaw in yaws]
+    views = [load_photo(cycles.render(yaw, work / "view.png", FIELD)).pixels for yaw in yaws]
     return Image.fromarray(np.hstack([photo_of(head, size), *views]))
 
 

@@ -7,15 +7,25 @@ from PIL import Image
 
 from facerecon_addon.core.arrays import Pixels
 from facerecon_addon.core.files.sheets import contact_sheet
+from facerecon_addon.core.photo import crop, load_photo, square_to_photo
 from facerecon_addon.core.pipeline import reconstruct
-from facerecon_addon.core.preview import preview
+from facerecon_addon.core.preview import CENTRE, FIELD, preview
+from facerecon_addon.core.result import Reconstruction
 
 from .. import datasets
 from ..training.workshop import spread
-from .sheet import photo_of
 
 _HEADS, _PER_SHEET, _SIZE = 40, 10, 200
 _YAWS = (0, -50, 90, 180)
+
+
+def photo_of(head: Reconstruction, size: int) -> Pixels:
+    """Its first photo, framed as a preview is."""
+    camera = head.fit.views[0].camera
+    square = square_to_photo(
+        camera.project(CENTRE[None])[0, :2], FIELD * camera.px_per_metre(CENTRE), 0, size
+    )
+    return crop(load_photo(head.photos[0]).picture, square, size)
 
 
 def _turntable(photo: Path) -> tuple[str, Pixels]:

@@ -35,7 +35,7 @@ def _turntable(photo: Path) -> tuple[str, Pixels]:
 
 def run(work: Path) -> None:
     hard = sorted(path for path in (datasets.SHARED / "faces" / "hard").iterdir() if path.suffix != ".txt")
-    rows = spread(_turntable, (hard + datasets.congress_photos(training=False)[::4])[:_HEADS])
+    rows = spread(_turntable, (hard + datasets.congress_photos(training=False)[2::4])[:_HEADS])
     for page, start in enumerate(range(0, len(rows), _PER_SHEET), 1):
         Image.fromarray(contact_sheet(rows[start : start + _PER_SHEET], 2)).save(work / f"{page}.png")
     print(f"\nThe turntable sheets are in {work}.")

@@ -53,12 +53,12 @@ def dye(
         hair, person, framed = cv2.split(masks)
         shown = (depth < head + 0.01) * framed
         # A photo that shows skin through a part of the shell says that there is no hair there.
-        sure = shown * smoothstep(0.25, 0.5, facing)
+        sure = shown * smoothstep(0.25, 0.5, facing) * (not seen.burnt_out)
         doubt, told = doubt + sure * smoothstep(0.6, 0.2, hair) * person, told + sure
         weight = (
             shown * smoothstep(0.15, 0.45, facing) * cv2.erode(smoothstep(0.3, 0.8, hair), np.ones((2, 2)))
         )
-        weight *= scalp.plausible(view, small / np.float32(255))
+        weight *= scalp.plausible(view, small / np.float32(255)) * (not seen.burnt_out)
         local = small * (scalp.gain(view) / 255).astype(np.float32) * weight[..., None]
         local, local_weight = (cv2.GaussianBlur(each, (0, 0), 9) for each in (local, weight))
         local = (local + 0.02 * scalp.colour) / (local_weight[..., None] + 0.02)

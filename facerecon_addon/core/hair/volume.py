@@ -67,12 +67,13 @@ def find_volume(
     )
     thickness += unseen * (_DEEPEST_BEHIND * np.tanh(thickness / _DEEPEST_BEHIND) - thickness)
 
+    clear = not bald and not any(view.hat or view.burnt_out for view in views)
     fringe = np.max(
         [view.lookup(view.portrait.hair, cage.points(skull)) * _faces(cage, view) for view in views], 0
     )
     fringe = (
         fringe
-        * (not bald)
+        * clear
         * (cage.origins[..., 1] > 0.045 - 0.065 * covered * smoothstep(30, 50, np.abs(AZIMUTHS)))
     )
     presence = np.maximum.reduce([scalp, hanging, smoothstep(0.3, 0.7, fringe)])

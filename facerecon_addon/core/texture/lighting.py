@@ -9,8 +9,7 @@ from ..colour import LUMINANCE
 from .canvas import Canvas
 
 _ROBUST_SCALE = 0.12  # in log sRGB; beards, brows and glasses lie beyond it
-# Skin has its own tone at the first quantile of the face's shading or, in uneven light, near the second.
-_WELL_LIT, _EVEN_SPREAD = (0.5, 0.93), 0.1
+_EVEN_SPREAD, _ASIDE = 0.08, 2.0
 _MAX_SHADING = (-1.5, 0.5)
 # Of a broad difference from average skin that both sides show: the share that is believed, and at most.
 _OWN_SHARE, _OWN_BRIGHTNESS, _OWN_HUE = 0.55, 0.05, 0.025
@@ -28,10 +27,20 @@ def harmonics(normals: Floats) -> Floats:
     return np.column_stack([np.ones_like(x), x, y, z, x * y, x * z, y * z, x * x - y * y, z * z - 1 / 3])
 
 
-def estimate_light(canvas: Canvas, ratio: Floats, trust: Floats, normals: Floats, modes: Floats) -> Light:
+def estimate_light(
+    canvas: Canvas,
+    ratio: Floats,
+    trust: Floats,
+    normals: Floats,
+    facing: Floats,
+    modes: Floats,
+    most_lift: float,
+) -> Light:
     """The light from `ratio` (S, 3), the log of the photo's colour over the average skin's.
 
     The albedo's modes (M, S, 3) are fitted with it, so that a beard is not taken for a shadow.
+    `facing` (S,) is the cosine of the viewing angle. `most_lift` bounds how far the log tone rises
+    above the face's median: the brightest part of dark skin is its sheen.
     """
     weight = trust * canvas.areas * (canvas.face + 1e-3)
     weight = weight / (weight.sum() + 1e-12) + 1e-12
@@ -44,8 +53,15 @@ def estimate_light(canvas: Canvas, ratio: Floats, trust: Floats, normals: Floats
         solution = np.linalg.solve(weighted @ basis + stiffness, weighted @ brightness)
         robust = weight / (1 + ((brightness - basis @ solution) / _ROBUST_SCALE) ** 2)
     shading = light @ solution[: light.shape[1]]
-    middle, top = (weighted_quantile(shading[:, None], weight, share) for share in _WELL_LIT)
-    shading = shading[:, None] - np.maximum(middle, top - _EVEN_SPREAD)
+    # Skin has its own tone at the face's median shading. Light from aside leaves most of a face darker
+    # than that, so the tone moves towards the brightest part, as far as that outshines the face's front.
+    middle, top = (weighted_quantile(shading[:, None], weight, share) for share in (0.5, 0.95))
+    aside = top - np.average(shading, weights=weight * (facing.clip(0) ** 30 + 1e-9))
+    shading = (
+        shading[:, None]
+        - middle
+        - np.minimum(top - middle - _EVEN_SPREAD, _ASIDE * (aside - 0.04)).clip(0, most_lift)
+    )
     log_tone = weighted_quantile(ratio - shading, robust * (1 - 0.8 * canvas.beard))
     return Light(np.exp(log_tone).astype(np.float32), shading.clip(*_MAX_SHADING))
 

@@ -55,6 +55,8 @@ def find_scalp(canvas: Canvas, views: Sequence[VisibleSkin]) -> Scalp:
     skin = sum(view.is_skin * smoothstep(0.1, 0.4, view.projection.facing) for view in views)
     # The crown is bald if what shows of it is skin; the sides and the back then still have hair.
     bald = smoothstep(0.35, 0.65, float(np.mean([_baldness(view, canvas.vertices) for view in views])))
+    if bald > 0.5 and colour[0] / colour[1] > np.mean([view.tone[0] / view.tone[1] for view in views]) - 0.1:
+        return Scalp(np.zeros_like(views[0].sharp), views[0].tone, False, {})  # that is shaved skin in shadow
     expected = canvas.atlas.to_texels(canvas.scalp * (1 - bald * canvas.crown))
     # Near the ears the fit is too rough for bare skin to be believed.
     skin = skin * (1 - canvas.atlas.to_texels(canvas.scalp * smoothstep(0.045, 0.02, canvas.vertices[:, 2])))

@@ -14,7 +14,8 @@ from ..photo import crop, square_to_photo
 
 _TONED = 0.005  # the spread of the face's hue, apart from its brightness, in a toned print
 _BURNT_SHARE = 0.3
-_CONFUSED = 0.4  # the share of the middle of the face that is said to be hair
+_FACE_RADII = (115, 135)  # pixels
+_CONFUSED = 0.2  # the share of the middle of the face that is said to be hair
 _GLASSES_PIXELS, _HAT_SHARE = 350, 0.3  # less is a wrinkle or a fringe
 
 
@@ -63,6 +64,7 @@ def _believable_hair(portrait: Portrait, centre: Floats) -> Floats:
     if hair[middle].mean() > _CONFUSED:
         gamma = np.log(0.55) / np.log(np.clip(np.median(portrait.small[middle]) / 255, 0.05, 0.55))
         hair = np.minimum(hair, hair_mask(to_pixels((portrait.small / 255) ** gamma * [1, 0.85, 0.75])))
+        cv2.ellipse(hair, (int(x), int(y)), _FACE_RADII, 0, 0, 360, [0], cv2.FILLED)
     return hair * smoothstep(0.1, 0.5, cv2.dilate(portrait.person, np.ones((7, 7), np.uint8)))
 
 

@@ -21,6 +21,7 @@ _DEEP_SHADOW = (-1.2, -0.75)  # log shading; lifting it would show only noise
 _GREENEST = 0.94  # green over red
 _PRINT_GRAIN = 0.022  # a print's highlights are smoother than its shadows, beard or not
 _MOST_CONTRAST = 0.075  # the mean deviation of a face's log brightness from the average skin's
+_MOST_LIFT = 0.16
 _UNPLACED = 0.01
 _RIM_LIGHT = (0.35, 0.18)
 _SHEEN, _FOLD = 0.025, -0.04  # log brightness beyond which skin counts as shiny, or as folded
@@ -81,13 +82,14 @@ def find_visible_skin(
 
     dense = cv2.medianBlur(to_pixels(detail / 0.15), 13) * np.float32(0.15 / 255)  # an edge is not rough
     seen, trust = atlas.to_vertices(cv2.merge([ratio, detail, projection.creased, dense]), bare * sharp)
-    light = estimate_light(canvas, seen[:, :3], trust, projection.normals, albedo.modes)
+    facing = projection.normals @ unit(projection.camera.position)
+    light = estimate_light(
+        canvas, seen[:, :3], trust, projection.normals, facing, albedo.modes, 0 if monochrome else _MOST_LIFT
+    )
     expected = light.shading + np.log(light.tone)
     grain = canvas.smooth(seen[:, 3:4], trust * (1 - 0.99 * canvas.drawn))[:, 0]
     # A smile's lines, or a rim light, would pass for whiskers.
-    plain = (1 - 0.97 * seen[:, 4]) ** 2 * smoothstep(
-        0.45, 0.7, projection.normals @ unit(projection.camera.position)
-    )
+    plain = (1 - 0.97 * seen[:, 4]) ** 2 * smoothstep(0.45, 0.7, facing)
     beard = _beard(canvas, seen[:, :3] - expected, seen[:, 5], trust * plain, _PRINT_GRAIN * monochrome)
     if dictionary and not monochrome:
         coded = complete(dictionary, albedo.vertices * np.exp(seen[:, :3] - expected), trust)
@@ -103,9 +105,11 @@ def find_visible_skin(
 
     shading = atlas.to_texels(light.shading)
     rest = cv2.GaussianBlur(ratio - atlas.to_texels(light.shading + np.log(light.tone)), (0, 0), 1.2)
-    creases = _creases(rest, projection.creased)
+    creases = _creases(rest, projection.creased * (1 - 0.5 * whiskers))
     glare = creases + _sheen_and_folds(canvas, projection, rest - creases, average) * rgb(1 - whiskers)
-    glare += _harshness(canvas, rest - glare, is_skin * sharp * (1 - whiskers))
+    glare += _harshness(canvas, rest - glare, is_skin * sharp * (1 - whiskers)) * rgb(
+        1 - whiskers * (1 - 0.7 * monochrome)
+    )
     keep = np.maximum(marks, 0, dtype=np.float32)
     shading += glare * rgb(1 - keep)
     even = tinted(average, light.tone)

@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 from PIL import Image
 
+from facerecon_addon.blender import stored
 from facerecon_addon.blender.head import add_head
 from facerecon_addon.core.assets import asset_path
 from facerecon_addon.core.camera import orbit
@@ -13,10 +14,18 @@ from facerecon_addon.core.model.render import render
 from facerecon_addon.core.photo import load_photo
 from facerecon_addon.core.pipeline import reconstruct
 from facerecon_addon.core.preview import CENTRE, FIELD
+from facerecon_addon.core.shape_names import ARKIT
 
 from .. import cycles
 from ..datasets import SHARED
 from .turntables import photo_of
+
+_EXPRESSIONS = (
+    {"mouthSmile": 0.8, "cheekSquint": 0.3, "mouthUpperUp": 0.3, "mouthLowerDown": 0.3},
+    {"jawOpen": 0.45, "eyeWide": 0.7, "browInnerUp": 0.8, "browOuterUp": 0.6},
+    {"eyeBlinkLeft": 1.0, "tongueOut": 1.0, "mouthSmile": 0.4},
+    {"mouthPucker": 0.7, "eyeLookInLeft": 0.7, "eyeLookOutRight": 0.7},
+)
 
 
 def untextured(photos: list[Path], size: int = 260) -> Image.Image:
@@ -42,7 +51,20 @@ def textured(photo: Path, work: Path, size: int = 440, yaws: tuple[int, ...] = (
     return Image.fromarray(np.hstack([photo_of(head, size), *views]))
 
 
+def expressions(photo: Path, work: Path, size: int = 360) -> Image.Image:
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    head, views = add_head(bpy.context, reconstruct([photo]), photo.stem), []
+    cycles.set_stage(size)
+    for names in _EXPRESSIONS:
+        stored.set_expression(
+            head, {name: value for name in ARKIT for stem, value in names.items() if name.startswith(stem)}
+        )
+        views.append(load_photo(cycles.render(12, work / "view.png", 0.24, 0.01)).pixels)
+    return Image.fromarray(np.hstack(views))
+
+
 def run(work: Path) -> None:
     untextured(sorted((SHARED / "faces" / "composite").glob("*.jpg"))).save(work / "shapes.jpg", quality=88)
     textured(asset_path("sample"), work).save(work / "head.jpg", quality=90)
+    expressions(SHARED / "faces/composite/m_african.jpg", work).save(work / "expressions.jpg", quality=88)
     print(f"\nThe pictures for docs/images are in {work}.")

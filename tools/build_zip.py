@@ -32,6 +32,8 @@ BUNDLED = {
     "pi-heif",
     "platformdirs",
     "threadpoolctl",
+    "h5py",
+    "trimesh",
 }
 SOURCES = (
     "__init__.py",

@@ -11,6 +11,7 @@ from . import (
     face_chooser,
     identity_tools,
     job,
+    model_tools,
     operators,
     panels,
     photo_list,
@@ -32,6 +33,7 @@ _CLASSES = (
     *skin_tools.CLASSES,
     *export_tools.CLASSES,
     *panels.CLASSES,
+    *model_tools.CLASSES,
 )
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class FACERECON_OT_set_expression(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.set_expression"
+    needs, any_model = "expressions", True
     bl_label = "Set Expression"
     modes = ("OBJECT", "POSE")
 
@@ -35,6 +36,7 @@ class FACERECON_OT_set_expression(HeadOperator, bpy.types.Operator):
 
 class FACERECON_OT_add_visemes(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.add_visemes"
+    needs = "expressions"
     bl_label = "Add Visemes"
     bl_description = "Add the 15 mouth shapes of speech"
 
@@ -51,6 +53,7 @@ class FACERECON_OT_add_visemes(HeadOperator, bpy.types.Operator):
 
 class FACERECON_OT_add_rig(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.add_rig"
+    needs = "eyes"
     bl_label = "Add Rig"
     bl_description = "Add an armature with neck, head, jaw and eye bones, and a target for the eyes"
 
@@ -67,6 +70,7 @@ class FACERECON_OT_add_rig(HeadOperator, bpy.types.Operator):
 
 class FACERECON_OT_separate_parts(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.separate_parts"
+    needs = "eyes"
     bl_label = "Separate Eyes and Teeth"
     bl_description = "Make them objects of their own, which still follow the sliders and the rig"
 
@@ -94,8 +98,9 @@ class FACERECON_OT_capture(FileOperator, SlowOperator, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set(NO_HEAD)
-        return bool(stored.active_head(context)) and super().poll(context)
+        head = stored.active_head(context)
+        cls.poll_message_set(reason := stored.model_obstacle(head, "expressions") if head else NO_HEAD)
+        return not reason and super().poll(context)
 
     def execute(self, context: bpy.types.Context) -> Status:
         return self.start(context) if self.options.is_invoke else super().execute(context)

@@ -39,6 +39,7 @@ class HeadOperator:
 
     bl_options = {"UNDO"}
     modes: tuple[str, ...] = ("OBJECT",)
+    needs, any_model = "", False  # what a brought model may lack for it, and whether one will do at all
 
     act: Callable[[bpy.types.Context, bpy.types.Object], None]
 
@@ -53,6 +54,7 @@ class HeadOperator:
             reason = NO_HEAD
         else:
             reason = cls.obstacle(context, head) if context.mode in cls.modes else _WRONG_MODE
+            reason = stored.model_obstacle(head, cls.needs, cls.any_model) or reason
         cls.poll_message_set(reason)
         return not reason
 

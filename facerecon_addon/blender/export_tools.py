@@ -10,6 +10,7 @@ from .properties import RELATIVE_PATHS, absolute, settings_of
 
 class FACERECON_OT_add_studio(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.add_studio"
+    any_model = True
     bl_label = "Add Studio"
 
     turntable: BoolProperty(
@@ -52,6 +53,7 @@ class FACERECON_OT_export(FileOperator, HeadOperator, bpy.types.Operator):
 
 class FACERECON_OT_save_textures(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.save_textures"
+    needs = "UVs"
     bl_label = "Save Textures"
     bl_description = "Write the head's texture maps into a folder"
     bl_options = set()

@@ -3,14 +3,16 @@
 import bpy
 import numpy as np
 
-from ..core.files.record import to_record
+from ..core.brought import BroughtHead
+from ..core.files.record import Record, to_record
 from ..core.files.textures import texture_files
 from ..core.materials import MATERIALS, SLOT_OF_PART
+from ..core.model.morphable import OPAQUE
 from ..core.result import Reconstruction
 from ..core.rigging.regions import regions_of
 from . import stored
 from .hair import add_hair
-from .materials import add_materials, set_colours
+from .materials import add_colour_material, add_materials, set_colours
 from .meshes import new_mesh, set_key
 from .refit import refit
 from .sliders import add_named_sliders
@@ -27,28 +29,59 @@ def add_head(
     mesh.polygons.foreach_set("material_index", np.array(SLOT_OF_PART, np.int32)[model.polygon_parts])
     set_colours(mesh, head.textures.vertex_colours)
     add_materials(mesh, mesh.name, MATERIALS, files)
-    obj = bpy.data.objects.new(name, mesh)
-    stored.update_record(obj, to_record(head) | {"paths": [str(path.absolute()) for path in head.photos]})
-    obj.shape_key_add(name="Basis", from_mix=False)
-    if sliders:
-        for index, mode in enumerate(model.identity):
-            set_key(obj, stored.identity_key_name(index), base + mode)
-        set_key(obj, stored.DETAIL, base if head.fit.detail is None else base + head.fit.detail)
-        stored.reset_identity(obj)
+    obj = _with_sliders(name, mesh, head, to_record(head), sliders)
     whole = Whole(obj)
     if sliders:
         add_named_sliders(whole)
     refit(whole, head.neutral)
     whole.set_groups(regions_of(model))
 
+    _place(context, obj)
+    if head.textures.hair:
+        add_hair(obj, head.textures.hair, files["hair"])
+    for each in stored.followers(obj):
+        each.select_set(True)
+    return obj
+
+
+def add_brought_head(
+    context: bpy.types.Context, head: BroughtHead, name: str, sliders: bool = True
+) -> bpy.types.Object:
+    """The same for a user's own model, with vertex colours and the model's expressions as they are."""
+    model = head.model
+    base, drawn = model.mean if sliders else head.fit.neutral(model), np.isin(model.corner_parts, OPAQUE)
+    sizes = model.polygon_sizes[np.isin(model.polygon_parts, OPAQUE)]
+    uvs = model.corner_uvs[drawn] if model.corner_uvs.size else model.corner_uvs
+    mesh = new_mesh(name, base, sizes, model.corner_vertices[drawn], uvs)
+    set_colours(mesh, head.vertex_colours)
+    add_colour_material(mesh)
+    obj = _with_sliders(name, mesh, head, head.record, sliders)
+    for key_name, offsets in zip(model.expression_names, model.expressions, strict=True):
+        set_key(obj, key_name, base + offsets)
+    _place(context, obj)
+    return obj
+
+
+def _with_sliders(
+    name: str, mesh: bpy.types.Mesh, head: Reconstruction | BroughtHead, record: Record, sliders: bool
+) -> bpy.types.Object:
+    obj, model = bpy.data.objects.new(name, mesh), head.model
+    stored.update_record(obj, record | {"paths": [str(path.absolute()) for path in head.photos]})
+    obj.shape_key_add(name="Basis", from_mix=False)
+    if sliders:
+        for index, mode in enumerate(model.identity):
+            set_key(obj, stored.identity_key_name(index), model.mean + mode)
+        if isinstance(head, Reconstruction):
+            set_key(obj, stored.DETAIL, model.mean + (0 if head.fit.detail is None else head.fit.detail))
+        stored.reset_identity(obj)
+    return obj
+
+
+def _place(context: bpy.types.Context, obj: bpy.types.Object) -> None:
     obj.location = context.scene.cursor.location
     obj.scale = [1 / context.scene.unit_settings.scale_length] * 3
     for other in context.selected_objects:
         other.select_set(False)
     context.collection.objects.link(obj)
-    if head.textures.hair:
-        add_hair(obj, head.textures.hair, files["hair"])
-    for each in (obj, *stored.followers(obj)):
-        each.select_set(True)
+    obj.select_set(True)
     context.view_layer.objects.active = obj
-    return obj

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 class FACERECON_OT_reset_identity(SliderOperator, bpy.types.Operator):
     bl_idname = "facerecon.reset_identity"
+    any_model = True
     bl_label = "Reset to fit"
     bl_description = "Return the identity sliders to the values fitted to the photos"
 

@@ -1,12 +1,13 @@
 """A head's vertex colours and materials."""
 
 from collections import Counter
+from dataclasses import replace
 
 import bpy
 import numpy as np
 
 from ..core.arrays import Floats
-from ..core.materials import Material
+from ..core.materials import SKIN, Material
 from .images import ROLE, is_painted, texture_image
 
 _SCATTER_METRES, _SCATTER_COLOUR = 0.002, (1.0, 0.4, 0.25)
@@ -29,6 +30,17 @@ def add_materials(
     images = {role: texture_image(owner, role, files[role]) for role in {r for k in looks for r in k.maps}}
     for look in looks:
         mesh.materials.append(_material(f"{owner} {look.name}", look, images))
+
+
+def add_colour_material(mesh: bpy.types.Mesh) -> None:
+    """Skin that shows the vertex colours."""
+    material = _material(f"{mesh.name} {SKIN.name}", replace(SKIN, maps=()), {})
+    tree = material.node_tree
+    colours = tree.nodes.new("ShaderNodeVertexColor")
+    colours.layer_name, colours.location = _COLOURS, (-350, 300)
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    tree.links.new(colours.outputs["Color"], shader.inputs["Base Color"])
+    mesh.materials.append(material)
 
 
 def texture_nodes(mesh: bpy.types.Mesh) -> list[bpy.types.ShaderNodeTexImage]:

@@ -20,7 +20,10 @@ def new_mesh(name: str, vertices: Floats, sizes: Ints, corners: Ints, uvs: Float
     mesh.polygons.foreach_set("loop_start", (np.cumsum(sizes) - sizes).astype(np.int32))
     mesh.update(calc_edges=True)
     mesh.shade_smooth()
-    mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set("vector", uvs.astype(np.float32).ravel())
+    if uvs.size:
+        mesh.uv_layers.new(name="UVMap", do_init=False).uv.foreach_set(
+            "vector", uvs.astype(np.float32).ravel()
+        )
     return mesh
 
 

@@ -1,5 +1,6 @@
 """The operators of the Photo panel."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,10 +13,12 @@ from . import cameras, stored, viewport
 from .boundary import HeadOperator, SliderOperator, SlowOperator
 from .job import Work
 from .pin_tool import TOOL
+from .preferences import brought_model
 from .properties import RELATIVE_PATHS, absolute, core_settings, settings_of
 from .sources import available, chosen_file
 
 if TYPE_CHECKING:
+    from ..core.brought import BroughtHead
     from ..core.result import Reconstruction
 
 
@@ -34,10 +37,16 @@ def _start_pinning(context: bpy.types.Context) -> None:
 class NewHead(SlowOperator):
     head_name = ""  # or else the first photo's
 
-    def finish(self, context: bpy.types.Context, result: "Reconstruction") -> None:
-        from .head import add_head
+    def finish(self, context: bpy.types.Context, result: "Reconstruction | BroughtHead") -> None:
+        from ..core.brought import BroughtHead
+        from .head import add_brought_head, add_head
 
-        head = add_head(context, result, self.head_name or result.photos[0].stem)
+        name = self.head_name or result.photos[0].stem
+        head = (
+            add_brought_head(context, result, name)
+            if isinstance(result, BroughtHead)
+            else add_head(context, result, name)
+        )
         if self.options.is_invoke:
             viewport.present(context, head)
         for sentence in result.left_out + result.advice:
@@ -60,11 +69,12 @@ class FACERECON_OT_reconstruct(_FromPhoto, bpy.types.Operator):
     def prepare(self, context: bpy.types.Context) -> Work:
         paths, settings = _chosen_photos(context, self.filepath), core_settings(context)
         faces = [] if self.filepath else [photo.face for photo in settings_of(context).photos]
+        settings = replace(settings, model=brought_model(context))
 
-        def work(progress: Progress) -> "Reconstruction":
-            from ..core.pipeline import reconstruct
+        def work(progress: Progress) -> "Reconstruction | BroughtHead":
+            from ..core.brought import reconstruct_any
 
-            return reconstruct(paths, settings, progress, faces)
+            return reconstruct_any(paths, settings, progress, faces)
 
         return work
 
@@ -103,7 +113,7 @@ class FACERECON_OT_fit_by_hand(_FromPhoto, bpy.types.Operator):
 
         return work
 
-    def finish(self, context: bpy.types.Context, result: "Reconstruction") -> None:
+    def finish(self, context: bpy.types.Context, result: "Reconstruction | BroughtHead") -> None:
         super().finish(context, result)
         record = stored.record_of(context.object)
         unpinned = {"identity": record["identity"], "views": record["views"]}
@@ -116,6 +126,7 @@ class FACERECON_OT_fit_by_hand(_FromPhoto, bpy.types.Operator):
 
 class FACERECON_OT_match_camera(HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.match_camera"
+    any_model = True
     bl_label = "Match camera"
     bl_description = (
         "Look through this photo's camera, with the photo over the head. "

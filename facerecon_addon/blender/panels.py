@@ -4,7 +4,7 @@ import textwrap
 
 import bpy
 
-from ..core.shape_names import FEATURES, VISEMES
+from ..core.shape_names import COMPONENT, FEATURES, VISEMES
 from . import stored
 from .cameras import matched_view
 from .face_chooser import draw_faces
@@ -21,6 +21,7 @@ _EXPRESSION_GROUPS = {
     "Mouth and Jaw": ("mouth", "jaw", "tongue"),
     "Cheeks and Nose": ("cheek", "nose"),
     "Visemes": tuple(VISEMES),
+    "Components": (COMPONENT,),
 }
 
 
@@ -43,7 +44,7 @@ def paragraph(context: bpy.types.Context, layout: bpy.types.UILayout, text: str)
         column.label(text=line, translate=False)
 
 
-def _folded(layout: bpy.types.UILayout, title: str) -> bpy.types.UILayout | None:
+def folded(layout: bpy.types.UILayout, title: str) -> bpy.types.UILayout | None:
     """A section's body, while it is open."""
     header, body = layout.panel(f"facerecon {title}", default_closed=True)
     header.label(text=title)
@@ -51,13 +52,13 @@ def _folded(layout: bpy.types.UILayout, title: str) -> bpy.types.UILayout | None
 
 
 def _sliders(layout: bpy.types.UILayout, keys: list[bpy.types.ShapeKey], title: str = "") -> None:
-    if keys and (body := _folded(layout, title) if title else layout):
+    if keys and (body := folded(layout, title) if title else layout):
         column = body.column(align=True)
         for key in keys:
             column.prop(key, "value", text=_LABELS.get(key.name, key.name), slider=True, translate=False)
 
 
-def _progress(layout: bpy.types.UILayout) -> None:
+def show_progress(layout: bpy.types.UILayout) -> None:
     layout.progress(factor=Job.running.share, text=f"{Job.running.stage} (Esc cancels)")
 
 
@@ -92,14 +93,14 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
         action = layout.row()
         action.scale_y = 1.5
         if Job.running:
-            _progress(action)
+            show_progress(action)
         else:
             action.operator(
                 "facerecon.reconstruct" if settings.photos else "facerecon.try_sample", icon="USER"
             )
         if head := stored.active_head(context):
             self._draw_fit(context, head)
-        if body := _folded(layout, "More Ways to Start"):
+        if body := folded(layout, "More Ways to Start"):
             body.prop(settings, "texture_size")
             body.operator("facerecon.choose_image", icon="IMAGE_DATA")
             row = body.row(align=True)
@@ -115,7 +116,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
             box = self.layout.box()
             box.alert = True
             paragraph(context, box, sentence)
-        if not record["views"] or not (body := _folded(self.layout, "Cameras and Pins")):
+        if not record["views"] or not (body := folded(self.layout, "Cameras and Pins")):
             return
         column = body.column(align=True)
         for index, view in enumerate(record["views"]):
@@ -150,7 +151,7 @@ class FACERECON_PT_identity(HeadPanel, bpy.types.Panel):
         _sliders(
             layout, named(stored.DETAIL, stored.LOADED) + stored.identity_keys(head), "Principal Components"
         )
-        if body := _folded(layout, "Blend, Save and Apply"):
+        if body := folded(layout, "Blend, Save and Apply"):
             body.operator("facerecon.blend_heads")
             row = body.row(align=True)
             row.operator("facerecon.save_identity", text="Save")
@@ -171,7 +172,7 @@ class FACERECON_PT_expression(HeadPanel, bpy.types.Panel):
             row.operator("facerecon.set_expression", text="As in Photo").view = max(matched_view(context), 0)
         row.operator("facerecon.set_expression", text="Neutral").neutral = True
         if Job.running:
-            _progress(layout)
+            show_progress(layout)
         else:
             layout.operator("facerecon.capture", icon="FILE_MOVIE")
         if rig := stored.rig_of(head):
@@ -181,7 +182,7 @@ class FACERECON_PT_expression(HeadPanel, bpy.types.Panel):
         keys = stored.expression_keys(head)
         for title, stems in _EXPRESSION_GROUPS.items():
             _sliders(layout, [key for key in keys if key.name.startswith(stems)], title)
-        if body := _folded(layout, "Extras"):
+        if body := folded(layout, "Extras"):
             body.operator("facerecon.add_visemes")
             body.operator("facerecon.separate_parts")
 

@@ -20,8 +20,9 @@ _MODES = ("OBJECT", "PAINT_WEIGHT", "PAINT_TEXTURE")
 
 def _has_photos(operator: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
     head = stored.active_head(context)
-    operator.poll_message_set("This head was not made from photos" if head else NO_HEAD)
-    return bool(head and stored.record_of(head)["views"])
+    reason = stored.model_obstacle(head, "UVs") if head else NO_HEAD
+    operator.poll_message_set(reason or "This head was not made from photos")
+    return not reason and bool(stored.record_of(head)["views"])
 
 
 class FACERECON_OT_mark_skin(bpy.types.Operator):

@@ -10,7 +10,7 @@ import bpy
 
 from ..core.errors import FaceReconError
 from ..core.files.versions import RECORD_VERSION
-from ..core.shape_names import ARKIT, FEATURES, GAZE, VISEMES
+from ..core.shape_names import ARKIT, COMPONENT, FEATURES, GAZE, VISEMES
 
 RECORD = "facerecon"
 PART = "facerecon_part"  # on an object that belongs to a head: which part it is
@@ -73,6 +73,14 @@ def update_record(head: bpy.types.Object, changes: dict[str, Any]) -> None:
     mesh[RECORD] = json.dumps(record)
 
 
+def model_obstacle(head: bpy.types.Object, needs: str = "", any_model: bool = False) -> str:
+    """Why a head of a brought model cannot use a tool, if it cannot."""
+    record = record_of(head)
+    if needs in record.get("lacks", ()):
+        return f"This head's model has no {needs}"
+    return "This needs a head of FaceRecon's own model" if "lacks" in record and not any_model else ""
+
+
 def view_of(head: bpy.types.Object, index: int) -> dict[str, Any]:
     views = record_of(head)["views"]
     if index >= len(views):
@@ -100,7 +108,8 @@ def slider_values(head: bpy.types.Object) -> dict[str, float]:
 
 
 def expression_keys(head: bpy.types.Object) -> list[bpy.types.ShapeKey]:
-    return [key for key in head.data.shape_keys.key_blocks if key.name in ARKIT or key.name in VISEMES]
+    keys = head.data.shape_keys.key_blocks
+    return [key for key in keys if key.name in ARKIT or key.name in VISEMES or key.name.startswith(COMPONENT)]
 
 
 def _signature(head: bpy.types.Object) -> str:

@@ -3,6 +3,8 @@
 import bpy
 from mathutils import Euler, Vector
 
+from . import stored
+
 _HALF_SIZE = 0.2  # metres; a head fits in a cube of twice this
 _VIEW_DISTANCE = 0.85
 
@@ -20,7 +22,7 @@ def look_at(space: bpy.types.SpaceView3D, head: bpy.types.Object) -> None:
     view.view_location, view.view_distance = head.location, _VIEW_DISTANCE * head.scale.x
     view.view_rotation = Euler((1.53, 0, 0.3)).to_quaternion()
     if space.shading.type == "SOLID":
-        space.shading.color_type = "TEXTURE"
+        space.shading.color_type = "VERTEX" if stored.model_obstacle(head) else "TEXTURE"
 
 
 def _step_aside(context: bpy.types.Context, head: bpy.types.Object) -> None:

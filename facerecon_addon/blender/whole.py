@@ -21,6 +21,8 @@ def indices(obj: bpy.types.Object, name: str = INDEX) -> Ints:
 
 class Whole:
     def __init__(self, head: bpy.types.Object) -> None:
+        if stored.model_obstacle(head):
+            raise FaceReconError(f"{head.name} is not a head of FaceRecon's own model.")
         self.head, self.model, followers = head, default_model(), stored.followers(head)
         self.pieces = {obj: indices(obj) for obj in [head, *followers] if ROOT not in obj.data.attributes}
         self.hair = {obj: indices(obj, ROOT) for obj in followers if ROOT in obj.data.attributes}

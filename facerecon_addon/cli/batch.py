@@ -14,11 +14,13 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ..core import assets
+from ..core.brought import reconstruct_any
 from ..core.errors import FaceReconError
 from ..core.files.atomic import staged
+from ..core.files.reading import files_in
+from ..core.model.bring import bring_model
 from ..core.parallel import beside
 from ..core.photo_files import SUFFIXES
-from ..core.pipeline import reconstruct
 from ..core.settings import ExportOptions, Settings
 from .make import write_head
 from .report import Outcome, Task, earlier_outcome, note_done, picture_of
@@ -29,10 +31,10 @@ def plan(folder: Path, out: Path, suffix: str, settings: Settings, options: Expo
     if out.resolve() == folder.resolve():
         raise FaceReconError(f"The heads need a folder of their own, not {folder} itself.")
     try:
-        sources = {path: [path] for path in _photos_in(folder)}
+        sources = {path: [path] for path in files_in(folder, SUFFIXES)}
         for path in sorted(folder.iterdir()):
             is_person = path.is_dir() and path.resolve() != out.resolve() and not path.name.startswith(".")
-            if is_person and (photos := _photos_in(path)):
+            if is_person and (photos := files_in(path, SUFFIXES)):
                 sources[path] = photos
     except OSError as error:
         raise FaceReconError(f"Cannot read {error.filename}: {error.strerror}.") from error
@@ -51,14 +53,6 @@ def plan(folder: Path, out: Path, suffix: str, settings: Settings, options: Expo
     return tasks
 
 
-def _photos_in(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not path.is_dir()
-    )
-
-
 def run(tasks: list[Task], jobs: int | None, resume: bool, terminal: TextIO) -> list[Outcome]:
     """Make every head that can be made."""
     with staged(tasks[0].note):  # a folder that takes no files fails once, and at once
@@ -67,6 +61,8 @@ def run(tasks: list[Task], jobs: int | None, resume: bool, terminal: TextIO) -> 
     todo = [task for task in tasks if task.target not in outcomes]
     for name in assets.NEEDED_FOR_A_HEAD:
         assets.asset_path(name)
+    if model := tasks[0].settings.model:
+        bring_model(model)  # a wrong one is refused once
     results = _outcomes(todo, min(jobs or os.cpu_count() or 1, len(todo)))
     bar = tqdm(results, total=len(tasks), initial=len(outcomes), unit="head", file=terminal, disable=None)
     for task, outcome in zip(todo, bar, strict=True):
@@ -105,7 +101,7 @@ def use_one_core() -> None:
 def _attempt(task: Task) -> Outcome:
     try:
         fingerprint = task.fingerprint()
-        head = reconstruct(task.photos, task.settings)
+        head = reconstruct_any(task.photos, task.settings)
         with beside(picture_of, head) as picture:
             write_head(head, task.target, task.options)
         return note_done(task, head, fingerprint, picture.result())

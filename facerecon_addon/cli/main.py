@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import NoReturn, TextIO, get_args
 
 from ..core.errors import FaceReconError
-from ..core.settings import TEXTURE_SIZES, Detail, Engine, ExportOptions, Method, Settings
+from ..core.settings import Detail, Engine, ExportOptions, Method, Settings
 from . import faces
+from .arguments import add_texture_size, count, ending_in
+from .model_tools import add_commands
 from .terminal import quiet
 
 FORMATS = ("blend", "glb", "fbx", "usdz", "obj", "stl")
@@ -21,23 +23,11 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}\n")
 
 
-def _output(text: str) -> Path:
-    if Path(text).suffix.lower()[1:] not in FORMATS:
-        raise argparse.ArgumentTypeError(f"{text} must end in one of .{', .'.join(FORMATS)}")
-    return Path(text)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1")
-    return int(text)
-
-
 def _shard(text: str) -> tuple[int, int]:
-    index, _, count = text.partition("/")
-    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+    index, _, total = text.partition("/")
+    if not (index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total)):
         raise argparse.ArgumentTypeError(f"{text} is not I/N, with I from 1 to N")
-    return int(index), int(count)
+    return int(index), int(total)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -48,11 +38,13 @@ def _parser() -> argparse.ArgumentParser:
     one = commands.add_parser("reconstruct", help="one head from photos of one person")
     one.add_argument("photos", nargs="*", type=Path, metavar="PHOTO")
     one.add_argument("--sample", action="store_true", help="use the sample portrait")
-    one.add_argument("-o", "--output", type=_output, required=True, help=f"OUT.{{{','.join(FORMATS)}}}")
+    one.add_argument(
+        "-o", "--output", type=ending_in(*FORMATS), required=True, help=f"OUT.{{{','.join(FORMATS)}}}"
+    )
     one.add_argument("--animate", type=Path, metavar="FILE", help="a video, or Live Link Face's CSV")
     one.add_argument(
         "--face",
-        type=_count,
+        type=count,
         action="append",
         default=[],
         metavar="N",
@@ -64,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
     many.add_argument("folder", type=Path, metavar="IN")
     many.add_argument("-o", "--output", type=Path, required=True, help="the folder for the heads")
     many.add_argument("--format", type=str.lower, choices=FORMATS, default="obj", help="default: %(default)s")
-    many.add_argument("--jobs", type=_count, help="heads made at once; default: one for each core")
+    many.add_argument("--jobs", type=count, help="heads made at once; default: one for each core")
     many.add_argument(
         "--shard", type=_shard, default=(1, 1), metavar="I/N", help="make every Nth head from the Ith"
     )
@@ -73,13 +65,8 @@ def _parser() -> argparse.ArgumentParser:
     faces.add_command(commands)
 
     for command in (one, many):
-        command.add_argument(
-            "--texture-size",
-            type=int,
-            choices=TEXTURE_SIZES,
-            default=Settings.texture_size,
-            help="the skin texture's width in pixels; default: %(default)s",
-        )
+        add_texture_size(command)
+        command.add_argument("--model", type=Path, help="your own morphable model: .mat, .h5 or .npz")
         command.add_argument(
             "--delight",
             type=float,
@@ -107,16 +94,20 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--no-rig", dest="rig", action="store_false", help="leave out the bones")
         command.add_argument("--visemes", action="store_true", help="add the 15 mouth shapes of speech")
         command.add_argument("--separate", action="store_true", help="eyes and teeth as objects of their own")
+    add_commands(commands)
     return parser
 
 
 def _settings(args: argparse.Namespace) -> Settings:
-    return Settings(args.texture_size, args.method, args.delight)
+    return Settings(args.texture_size, args.method, args.delight, args.model)
 
 
 def _options(args: argparse.Namespace, suffix: str) -> ExportOptions:
     if suffix == ".blend" and args.detail != "full":
         raise FaceReconError("A .blend file has the full head; --detail is for the other formats.")
+    ours = args.detail != "full" or args.visemes or args.separate or getattr(args, "animate", None)
+    if args.model and (ours or suffix == ".stl"):
+        raise FaceReconError("STL, --detail, --visemes, --separate and --animate need FaceRecon's own model.")
     return ExportOptions(args.detail, args.engine, args.rig, args.visemes, args.separate)
 
 
@@ -124,7 +115,7 @@ def _reconstruct(args: argparse.Namespace, terminal: TextIO) -> int:
     if args.sample == bool(args.photos):
         raise FaceReconError("Give either photos or --sample.")
     from ..core.assets import asset_path
-    from ..core.pipeline import reconstruct
+    from ..core.brought import reconstruct_any
     from .make import write_head
 
     suffix, take = args.output.suffix.lower(), None
@@ -135,7 +126,7 @@ def _reconstruct(args: argparse.Namespace, terminal: TextIO) -> int:
         from ..core.capture.read import read_take
 
         take = read_take(args.animate)
-    head = reconstruct(args.photos or [asset_path("sample")], settings, faces=args.face)
+    head = reconstruct_any(args.photos or [asset_path("sample")], settings, faces=args.face)
     write_head(head, args.output, options, take)
     for sentence in head.left_out + head.advice:
         print(f"facerecon: {sentence}", file=terminal)

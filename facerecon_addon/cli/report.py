@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from ..core.arrays import Pixels
+from ..core.brought import BroughtHead
 from ..core.files.atomic import staged
 from ..core.files.images import jpeg
 from ..core.files.sheets import contact_sheet
@@ -37,7 +38,8 @@ class Task:
 
     def fingerprint(self) -> str:
         """It changes with all that changes the head."""
-        photos = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in self.photos]
+        inputs = filter(None, [*self.photos, self.settings.model])
+        photos = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in inputs]
         return hashlib.sha256(
             ascii((version("facerecon"), self.settings, self.options, photos)).encode()
         ).hexdigest()
@@ -50,11 +52,12 @@ class Outcome:
     advice: tuple[str, ...] = ()
 
 
-def picture_of(head: Reconstruction) -> str:
-    return b64encode(jpeg(preview(head, _YAW, _TILE), 90)).decode()
+def picture_of(head: Reconstruction | BroughtHead) -> str:
+    pixels = head.preview(_YAW, _TILE) if isinstance(head, BroughtHead) else preview(head, _YAW, _TILE)
+    return b64encode(jpeg(pixels, 90)).decode()
 
 
-def note_done(task: Task, head: Reconstruction, fingerprint: str, picture: str) -> Outcome:
+def note_done(task: Task, head: Reconstruction | BroughtHead, fingerprint: str, picture: str) -> Outcome:
     outcome = Outcome("made", head.left_out, head.advice)
     with staged(task.note) as path:
         path.write_text(json.dumps(asdict(outcome) | {"fingerprint": fingerprint, "picture": picture}))

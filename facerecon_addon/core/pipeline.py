@@ -14,7 +14,7 @@ from .landmarks.portrait import cut_portrait
 from .model.morphable import MorphableModel, load_model
 from .photo import load_photo
 from .result import Reconstruction, Textures
-from .settings import Progress, Settings
+from .settings import Progress, Settings, part_of, silent
 from .texture.paint import paint, paint_average
 
 MAX_PHOTOS = 30
@@ -26,34 +26,31 @@ def default_model() -> MorphableModel:
     return load_model(asset_path("model"))
 
 
-def _silent(share: float, stage: str) -> None:
-    pass
-
-
-def _part(progress: Progress, start: float, end: float) -> Progress:
-    return lambda share, stage: progress(start + share * (end - start), stage)
-
-
-def reconstruct(
-    photos: Sequence[Path | str],
-    settings: Settings = _DEFAULTS,
-    progress: Progress = _silent,
-    faces: Sequence[int] = (),
-) -> Reconstruction:
-    """One head from photos of one person. Raises FaceReconError with a message for the user.
-
-    `faces` choose a face in each photo, counted from 1 for the largest.
-    """
+def checked_paths(photos: Sequence[Path | str]) -> list[Path]:
     if not 1 <= len(photos) <= MAX_PHOTOS:
         raise FaceReconError(f"A head takes 1 to {MAX_PHOTOS} photos, not {len(photos)}.")
     paths = [Path(photo) for photo in photos]
     for path in paths:
         if not path.exists():
             raise FaceReconError(f"{path} was not found.")
+    return paths
+
+
+def reconstruct(
+    photos: Sequence[Path | str],
+    settings: Settings = _DEFAULTS,
+    progress: Progress = silent,
+    faces: Sequence[int] = (),
+) -> Reconstruction:
+    """One head from photos of one person. Raises FaceReconError with a message for the user.
+
+    `faces` choose a face in each photo, counted from 1 for the largest.
+    """
+    paths = checked_paths(photos)
     progress(0, "Loading the model")
     model = default_model()
-    fitted = fit_photos(model, paths, settings.method, _part(progress, 0.05, 0.55), faces)
-    textures = paint(model, fitted.fit, fitted.portraits, settings, _part(progress, 0.55, 1))
+    fitted = fit_photos(model, paths, settings.method, part_of(progress, 0.05, 0.55), faces)
+    textures = paint(model, fitted.fit, fitted.portraits, settings, part_of(progress, 0.55, 1))
     progress(1, "Building the head")
     causes = zip(fitted.photos, textures.shortcomings, strict=True)
     advice = fitted.advice + tuple(f"The face in {path.name} {cause}" for path, cause in causes if cause)
@@ -71,7 +68,7 @@ def repaint(
     paths: Sequence[Path],
     fit: Fit,
     settings: Settings,
-    progress: Progress = _silent,
+    progress: Progress = silent,
     marks: Floats | None = None,
 ) -> Textures:
     """New textures for a fit that has changed. `marks` (S,) run from -1 to refill to 1 to keep."""
@@ -82,4 +79,4 @@ def repaint(
         if photo.size_px != view.camera.size_px:
             raise FaceReconError(f"{photo.name} has been resized or turned since the head was made.")
         portraits.append(cut_portrait(photo.picture, view.camera))
-    return paint(default_model(), fit, portraits, settings, _part(progress, 0.3, 1), marks)
+    return paint(default_model(), fit, portraits, settings, part_of(progress, 0.3, 1), marks)

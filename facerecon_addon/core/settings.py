@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 from .errors import FaceReconError
@@ -19,6 +20,7 @@ class Settings:
     texture_size: int = 2048  # the width and height of the skin's texture
     method: Method = "calibrated"
     delight: float = 1.0  # how much of the photo's light is taken out of the skin, 0..1
+    model: Path | None = None  # a model of the user's own, for `brought.reconstruct_any`
 
     def __post_init__(self) -> None:
         if self.texture_size not in TEXTURE_SIZES:
@@ -46,3 +48,11 @@ class ExportOptions:
         for value, kind in ((self.detail, Detail), (self.engine, Engine)):
             if value not in get_args(kind):
                 raise FaceReconError(f"{value} is not one of {get_args(kind)}.")
+
+
+def silent(share: float, stage: str) -> None:
+    """The progress of a caller who does not watch."""
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share, stage: progress(start + share * (end - start), stage)

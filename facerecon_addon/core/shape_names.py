@@ -50,3 +50,4 @@ FEATURES: dict[str, tuple[str, ...]] = {
     ),
     "Head": ("Forehead", "Head width", "Ear size", "Ear angle", "Neck width"),
 }
+COMPONENT = "Expression "  # how the name of a Basel model's expression starts

@@ -3,7 +3,22 @@
 import argparse
 from pathlib import Path
 
-from . import closure, lights, london, scans, sheet, skin, speed, turntables, web, yaw, zoom
+from . import (
+    built_model,
+    closure,
+    identify,
+    lights,
+    london,
+    scan_fit,
+    scans,
+    sheet,
+    skin,
+    speed,
+    turntables,
+    web,
+    yaw,
+    zoom,
+)
 
 PARTS = {
     "london": london,
@@ -17,6 +32,9 @@ PARTS = {
     "turntables": turntables,
     "sheet": sheet,
     "speed": speed,
+    "scan_fit": scan_fit,
+    "built_model": built_model,
+    "identify": identify,
 }
 
 

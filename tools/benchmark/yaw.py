@@ -10,9 +10,9 @@ from facerecon_addon.core.camera import orbit
 from facerecon_addon.core.errors import NoFaceError
 from facerecon_addon.core.fitting.align import align
 from facerecon_addon.core.pipeline import default_model
+from facerecon_addon.core.synthesis.studio import Sitter, own_shadows, photograph
 
 from ..datasets import SHARED
-from ..training.studio import Sitter, own_shadows, photograph
 from ..training.wardrobe import flattened, skin_of
 from .report import METHODS, fit_of, print_table, scorer
 

@@ -10,9 +10,9 @@ from facerecon_addon.core.errors import NoFaceError
 from facerecon_addon.core.landmarks.find import find_landmarks
 from facerecon_addon.core.landmarks.glance import Glance, take_glance
 from facerecon_addon.core.photo import Photo, load_photo
+from facerecon_addon.core.synthesis.studio import develop
 
 from .. import datasets
-from .studio import develop
 from .workshop import GLANCES, RENDERS, spread
 
 VARIANTS = 4  # of each London photo: itself, then as other cameras might have taken it

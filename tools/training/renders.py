@@ -10,10 +10,10 @@ from facerecon_addon.core.arrays import Floats
 from facerecon_addon.core.fitting.estimator import estimate
 from facerecon_addon.core.fitting.photos import calibration
 from facerecon_addon.core.pipeline import default_model
+from facerecon_addon.core.synthesis.people import random_camera, random_expression
+from facerecon_addon.core.synthesis.studio import Sitter, mean_shadows, own_shadows, photograph
 
 from .glances import load_glance
-from .people import random_camera, random_expression
-from .studio import Sitter, mean_shadows, own_shadows, photograph
 from .wardrobe import flattened
 from .workshop import GLANCES, RENDERS, SKINS, spread
 

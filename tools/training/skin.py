@@ -7,6 +7,7 @@ from scipy.cluster.vq import kmeans2
 from scipy.spatial.distance import cdist
 
 from facerecon_addon.core.arrays import Floats, smoothstep
+from facerecon_addon.core.building.pca import principal_modes
 from facerecon_addon.core.fitting.photos import fit_photos
 from facerecon_addon.core.pipeline import default_model
 from facerecon_addon.core.settings import Method
@@ -64,13 +65,6 @@ def whole_skins(canvas: Canvas, mean: AlbedoModel, skins: list[Skin]) -> Floats:
         [poisson_blend(canvas, mean.vertices, *canvas.atlas.to_vertices(*s), 0.02) for s in skins]
     )
     return (whole + whole[:, canvas.mirror]).clip(0.1) / 2
-
-
-def principal_modes(deviations: Floats, areas: Floats, count: int) -> Floats:
-    """Modes (count, S, 3), at one standard deviation, of samples' deviations (M, S, 3) from their mean."""
-    weighted = (deviations * np.sqrt(areas)[:, None]).reshape(len(deviations), -1)
-    mixtures = np.linalg.eigh(weighted @ weighted.T)[1][:, : -count - 1 : -1]
-    return np.tensordot(mixtures.T, deviations, 1) / np.sqrt(len(deviations))
 
 
 def learn_dictionary(canvas: Canvas, skins: Floats, random: np.random.Generator) -> Dictionary:

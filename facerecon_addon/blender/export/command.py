@@ -1,5 +1,7 @@
 """A reconstruction to a file, for the command. It replaces the open scene."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -47,13 +49,22 @@ def write_with_blender(
 
     if not is_blend:
         return export_head(obj, target, options, add_record)
+    save_blend(obj, target, add_record)
+
+
+def save_blend(obj: bpy.types.Object, target: Path, add_record: Callable[[Path], object]) -> None:
     for screen in bpy.data.screens:
         for area in screen.areas:
             if area.type == "VIEW_3D":
                 look_at(area.spaces.active, obj)
+    save_with(partial(bpy.ops.wm.save_as_mainfile, compress=True, relative_remap=False), target, add_record)
+
+
+def save_with(writer: Callable[..., object], target: Path, add_record: Callable[[Path], object]) -> None:
+    """`writer` is an operator that takes a filepath."""
     with staged(target) as path:
         try:
-            bpy.ops.wm.save_as_mainfile(filepath=str(path.absolute()), compress=True, relative_remap=False)
+            writer(filepath=str(path.absolute()))
         except RuntimeError as error:
             raise FaceReconError(f"Cannot write {target}: {str(error).strip().splitlines()[-1]}") from error
         add_record(path)

@@ -26,7 +26,7 @@ def write_obj(head: Reconstruction, target: Path) -> None:
     hair = head.textures.hair
     with beside(texture_files, head.model, head.textures) as encoded:
         topology, uv_count = _topology(head.model)
-        text = f"mtllib {stem}.mtl\no {stem}\n{_lines(_VERTEX, head.neutral)}{topology}"
+        text = f"mtllib {stem}.mtl\no {stem}\n{text_rows(_VERTEX, head.neutral)}{topology}"
         if hair:
             text += f"o {stem}_hair\n{_hair(hair, len(head.neutral), uv_count)}"
     files = encoded.result()
@@ -43,8 +43,8 @@ def write_obj(head: Reconstruction, target: Path) -> None:
 def _hair(hair: Hair, vertices_before: int, uvs_before: int) -> str:
     uvs, uv_index = _unique_uvs(hair.uvs.reshape(-1, 2))
     corners = np.dstack([hair.quads + vertices_before, uv_index.reshape(-1, 4) + uvs_before]) + 1
-    faces = _lines("f %d/%d %d/%d %d/%d %d/%d\n", corners)
-    return f"{_lines(_VERTEX, hair.vertices)}{_lines(_UV, uvs)}s 1\nusemtl {HAIR.name}\n{faces}"
+    faces = text_rows("f %d/%d %d/%d %d/%d %d/%d\n", corners)
+    return f"{text_rows(_VERTEX, hair.vertices)}{text_rows(_UV, uvs)}s 1\nusemtl {HAIR.name}\n{faces}"
 
 
 def _unique_uvs(corner_uvs: Floats) -> tuple[Floats, Ints]:
@@ -58,7 +58,7 @@ def one_word(name: str, letters: re.RegexFlag = re.UNICODE) -> str:
     return word if word == name else f"{word}_{zlib.crc32(ascii(name).encode()):08x}"
 
 
-def _lines(template: str, rows: np.ndarray) -> str:
+def text_rows(template: str, rows: np.ndarray) -> str:
     return template * len(rows) % tuple(rows.ravel().tolist())
 
 
@@ -66,7 +66,7 @@ def _lines(template: str, rows: np.ndarray) -> str:
 def _topology(model: MorphableModel) -> tuple[str, int]:
     """The UVs and polygons, and how many UVs there are."""
     uvs, uv_index = _unique_uvs(model.corner_uvs)
-    corners = _lines("%d/%d\n", np.column_stack([model.corner_vertices, uv_index]) + 1).split()
+    corners = text_rows("%d/%d\n", np.column_stack([model.corner_vertices, uv_index]) + 1).split()
     lines, current = ["s 1"], None
     polygons = (model.polygon_starts, model.polygon_sizes, model.polygon_parts)
     for start, size, part in np.column_stack(polygons).tolist():
@@ -74,7 +74,7 @@ def _topology(model: MorphableModel) -> tuple[str, int]:
             current = SLOT_OF_PART[part]
             lines.append(f"usemtl {_name(MATERIALS[current])}")
         lines.append("f " + " ".join(corners[start : start + size]))
-    return _lines(_UV, uvs) + "\n".join(lines) + "\n", len(uvs)
+    return text_rows(_UV, uvs) + "\n".join(lines) + "\n", len(uvs)
 
 
 def _name(material: Material) -> str:

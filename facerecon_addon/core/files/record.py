@@ -80,3 +80,7 @@ def read_pinning(model: MorphableModel, record: Record, detail: Floats | None, r
     stored = record.get("pinning", {"unpinned": record, "pins": [], "detected": True})
     pins = tuple(Pin(**pin) for pin in stored["pins"])
     return Pinning(read_fit(model, stored["unpinned"], detail), pins, rigidity, stored["detected"])
+
+
+def amend_record(path: Path, fields: Record) -> None:
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | fields), encoding="utf-8")

@@ -13,6 +13,7 @@ from ..model.morphable import MorphableModel, Part
 from ..model.render import draw, render, surface_under
 from ..model.surface import SurfacePoints
 from ..photo import Photo
+from ..raster import Raster
 
 _SIZE = 1024
 # Parted lips, so that the upper and the lower inner outline land on different triangles.
@@ -47,18 +48,29 @@ def plain_colours(model: MorphableModel) -> Floats:
     return colours
 
 
-def find_correspondence(model: MorphableModel, linear_colours: Floats) -> Correspondence:
+def find_correspondence(
+    model: MorphableModel, linear_colours: Floats, centre: Floats | None = None
+) -> Correspondence:
+    """`centre` (3,) is the middle of the face, for a model that has no landmarks yet."""
     expression = np.array([_POSE.get(name, 0.0) for name in model.expression_names])
     vertices = model.mean + model.expression_offsets(expression)
-    camera = orbit(vertices[model.landmarks].mean(axis=0), (0, 0, 0), 1.5, 0.32, _SIZE)
+    camera = orbit(
+        vertices[model.landmarks].mean(axis=0) if centre is None else centre, (0, 0, 0), 1.5, 0.32, _SIZE
+    )
     picture = Photo("the model's render", render(model, vertices, linear_colours, camera))
     pixels = find_landmarks(picture).points[:, :2]
 
-    # A landmark that falls on an eyeball, a tooth or the backdrop moves to the nearest skin.
     projected = camera.project(vertices)
     raster = draw(model, projected, camera.size_px)
-    skin = np.argwhere(raster.covered & (raster.triangle < len(model.skin_triangles)))[:, ::-1]
-    on_skin = slice(mesh.RIGHT_IRIS.start)
-    pixels[on_skin] = skin[cKDTree(skin).query(pixels[on_skin])[1]]
+    irises = pixels[mesh.RIGHT_IRIS.start :]
+    pixels = onto_skin(model, raster, pixels)
+    if len(model.vertices_of(Part.CORNEA)):
+        pixels[mesh.RIGHT_IRIS.start :] = irises
     points = surface_under(model, projected, raster, pixels)
     return Correspondence(points.vertices, points.weights)
+
+
+def onto_skin(model: MorphableModel, raster: Raster, pixels: Floats) -> Floats:
+    """Pixels (N, 2), moved from an eyeball, a tooth or the backdrop to the nearest skin."""
+    skin = np.argwhere(raster.covered & (raster.triangle < len(model.skin_triangles)))[:, ::-1]
+    return skin[cKDTree(skin).query(pixels)[1]].astype(float)

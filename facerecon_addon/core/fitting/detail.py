@@ -27,7 +27,7 @@ class DetailBasis:
     def __init__(self, model: MorphableModel) -> None:
         self._modes = model.identity[:SEGMENT_MODES]
         places = model.mean
-        self._segments = _segments(model.mean[model.landmarks], places)
+        self._segments = segment_shares(model.mean[model.landmarks], places)
         skin = model.mean[: model.skin_count]
         x, y, z = skin.T
         features = ((np.abs(x) < 0.013) & (np.abs(y) < 0.085) & (z > 0.08)) | (
@@ -86,7 +86,7 @@ def detail_basis(model: MorphableModel) -> DetailBasis:
     return DetailBasis(model)
 
 
-def _segments(landmarks: Floats, places: Floats) -> Floats:
+def segment_shares(landmarks: Floats, places: Floats) -> Floats:
     """The shares (4, V) of eyes, nose, mouth and the rest, blended over two centimetres."""
     groups = (slice(36, 48), slice(28, 36), slice(48, 60))
     near = np.array(

@@ -14,6 +14,7 @@ from ..landmarks.portrait import Portrait, cut_portrait
 from ..linear import one_thread_pool
 from ..model import ict
 from ..model.morphable import MorphableModel
+from ..model.surface import SurfacePoints
 from ..parallel import beside
 from ..photo import Photo, load_photo
 from ..settings import Method, Progress
@@ -49,6 +50,11 @@ class PhotoFit:
     advice: tuple[str, ...] = ()
 
 
+def one_each(numbers: Sequence[int], paths: Sequence[Path]) -> list[int]:
+    """A face's number for every photo: the largest where none is given."""
+    return [*numbers, *[1] * len(paths)][: len(paths)]
+
+
 def calibration() -> tuple[Estimator, Describer]:
     return load_trained(Estimator), load_trained(Describer)
 
@@ -65,9 +71,9 @@ def fit_photos(
 
     `numbers` choose a face in each photo, counted from the largest.
     """
-    numbers = [*numbers, *[1] * len(paths)][: len(paths)]
+    numbers = one_each(numbers, paths)
     if method != "calibrated" or model.name != ict.NAME:
-        return _fit_uncalibrated(model, paths, method, numbers)
+        return fit_uncalibrated(model, load_trained(Correspondence).points, paths, method, numbers)
     sightings, profiles, left_out, advice = _sight_all(model, paths, numbers, progress)
     progress(0.8, "Fitting the shape")
     for index in _strangers(sightings):
@@ -159,12 +165,15 @@ def _identity_prior(model: MorphableModel, sightings: Sequence[Sighting]) -> Pri
     return Prior(np.mean(identities, axis=0), np.linalg.inv(calibration()[0].identity_errors))
 
 
-def _fit_uncalibrated(
-    model: MorphableModel, paths: Sequence[Path], method: Method, numbers: Sequence[int]
+def fit_uncalibrated(
+    model: MorphableModel,
+    places: SurfacePoints,
+    paths: Sequence[Path],
+    method: Method,
+    numbers: Sequence[int],
 ) -> PhotoFit:
     photos = [load_photo(path) for path in paths]
     landmarks = [find_landmarks(photo, number) for photo, number in zip(photos, numbers, strict=True)]
-    places = load_trained(Correspondence).points
     fit = (fit_paper if method == "paper" else fit_plain)(model, places, photos, landmarks)
     portraits = (
         cut_portrait(photo.picture, view.camera) for photo, view in zip(photos, fit.views, strict=True)

@@ -1,6 +1,6 @@
 """A linear model of head shape (Paysan et al., equation 3) and its file format."""
 
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import FaceReconError
+from ..files.reading import require
 from ..files.versions import MODEL_VERSION
 from ..linear import mix
 
@@ -41,9 +42,13 @@ class MorphableModel:
     polygon_sizes: Ints  # (P,)
     polygon_parts: Ints  # (P,)
     corner_vertices: Ints  # (C,)
-    corner_uvs: Floats  # (C, 2): skin and sockets in the skin atlas, the rest in the parts atlas
+    corner_uvs: Floats  # (C, 2): skin and sockets in the skin atlas, the rest in the parts atlas; or (0, 2)
     landmarks: Ints  # (68,), the Multi-PIE vertices
     ears: Bools  # (V,)
+    colour_mean: Floats | None = None  # (V, 3), sRGB in 0..1
+    colour_modes: Floats | None = None  # (M, V, 3), the change at one standard deviation
+    place_vertices: Ints | None = None  # (478, 3) and
+    place_weights: Floats | None = None  # (478, 3): where the detector's landmarks lie
 
     def shape(self, identity: Floats, expression: Floats | None = None) -> Floats:
         """The vertices (V, 3) for coefficients (K,) in σ and (E,) in 0..1."""
@@ -51,7 +56,7 @@ class MorphableModel:
         return vertices if expression is None else vertices + self.expression_offsets(expression)
 
     def expression_offsets(self, expression: Floats) -> Floats:
-        return mix(expression, self.expressions)
+        return mix(expression, self.expressions) if len(self.expressions) else np.zeros_like(self.mean)
 
     @cached_property
     def blink(self) -> Floats:
@@ -98,13 +103,17 @@ class MorphableModel:
     def save(self, path: Path) -> None:
         with path.open("wb") as file:
             arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-            np.savez(file, format_version=MODEL_VERSION, **arrays)
+            np.savez(file, format_version=MODEL_VERSION, **{k: v for k, v in arrays.items() if v is not None})
 
 
 def load_model(path: Path) -> MorphableModel:
     with np.load(path, allow_pickle=False) as file:
         arrays = dict(file)
-    if arrays.pop("format_version") > MODEL_VERSION:
+    if arrays.get("format_version", 0) > MODEL_VERSION:
         raise FaceReconError(f"{path.name} was written by a newer version of FaceRecon.")
+    require(
+        path, arrays, ["format_version", *(f.name for f in fields(MorphableModel) if f.default is MISSING)]
+    )
+    del arrays["format_version"]
     name, expression_names = arrays.pop("name").item(), arrays.pop("expression_names").tolist()
     return MorphableModel(name=name, expression_names=tuple(expression_names), **arrays)

@@ -67,7 +67,7 @@ def paint(
     scalp = find_scalp(canvas, views)
     with beside(make_hair, canvas, fit.neutral(model), views, scalp, max(size // 2, 512)) as hair:
         skin = paint_skin(canvas, views, complete_skin(canvas, views, albedo, dictionary), scalp, size)
-        textures = _textures(model, skin, iris_colour(model, views))
+        textures = with_parts(model, skin, iris_colour(model, views))
     return replace(
         textures, hair=hair.result(), shortcomings=tuple(shortcoming(canvas, view) for view in views)
     )
@@ -76,22 +76,22 @@ def paint(
 def paint_average(model: MorphableModel, size: int) -> Textures:
     """Textures without a photo."""
     skin = to_pixels(load_trained(AlbedoModel).texels * MIDDLE_TONE)
-    return _textures(model, cv2.resize(skin, (size, size)), BROWN)
+    return with_parts(model, cv2.resize(skin, (size, size)), BROWN)
 
 
 def paint_random(
-    model: MorphableModel, random: np.random.Generator, tone: Floats, hair: Floats, iris: Floats, size: int
+    model: MorphableModel, coefficients: Floats, tone: Floats, hair: Floats, iris: Floats, size: int
 ) -> Textures:
-    """A skin drawn from the albedo model, under cropped hair. The colours are sRGB."""
+    """The albedo model's skin for coefficients (M,), under cropped hair. The colours are sRGB."""
     canvas, albedo = canvas_of(model), load_trained(AlbedoModel)
-    own = albedo.at_vertices(random.standard_normal(len(albedo.modes))) / albedo.vertices
+    own = albedo.at_vertices(coefficients) / albedo.vertices
     fill, scalp = canvas.atlas.to_texels(own * tone) * albedo.texels, canvas.zone("scalp")
     fill += (hair - fill) * scalp[..., None]
     skin = with_grain(canvas, fill, np.ones_like(scalp), np.full(len(own), _MOTTLE), scalp, size)
-    return _textures(model, skin, iris)
+    return with_parts(model, skin, iris)
 
 
-def _textures(model: MorphableModel, skin: Pixels, iris: Floats) -> Textures:
+def with_parts(model: MorphableModel, skin: Pixels, iris: Floats) -> Textures:
     line_sockets(model, skin)
     parts = paint_parts(model, iris)
     small = cv2.resize(skin, (SIZE, SIZE), interpolation=cv2.INTER_AREA)

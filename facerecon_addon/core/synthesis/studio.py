@@ -6,14 +6,15 @@ from functools import cache
 import cv2
 import numpy as np
 
-from facerecon_addon.core.arrays import Floats, Ints, Pixels, smoothstep, unit
-from facerecon_addon.core.camera import Camera, orbit
-from facerecon_addon.core.colour import to_pixels
-from facerecon_addon.core.model.morphable import OPAQUE, MorphableModel, Part
-from facerecon_addon.core.model.render import draw
-from facerecon_addon.core.model.surface import vertex_normals
-from facerecon_addon.core.raster import barycentric, rasterise
-from facerecon_addon.core.texture.canvas import canvas_of
+from ..arrays import Floats, Ints, Pixels, smoothstep, unit
+from ..camera import Camera, orbit
+from ..colour import to_pixels
+from ..model.exposure import seen_by
+from ..model.morphable import OPAQUE, MorphableModel, Part
+from ..model.render import draw
+from ..model.surface import vertex_normals
+from ..raster import Raster, barycentric, rasterise
+from ..texture.canvas import canvas_of
 
 _LIGHTS = 48
 _GAMMA = 2.2
@@ -30,14 +31,7 @@ def _lights() -> tuple[list[Camera], Floats]:
 
 def _lit_from(model: MorphableModel, vertices: Floats, lights: Ints) -> Floats:
     """Whether each vertex sees each of these lights (V, lights), by shadow maps."""
-    lifted = vertices + 0.0015 * vertex_normals(vertices, model.opaque_triangles)
-    seen = []
-    for camera in (_lights()[0][light] for light in lights):
-        depth = rasterise(camera.project(vertices)[model.skin_triangles], camera.size_px, cull=True).depth
-        x, y, z = camera.project(lifted).T
-        column, row = np.rint([x, y]).astype(int).clip(0, len(depth) - 1)
-        seen.append(smoothstep(0.002, 0, z - depth[row, column]))
-    open_to = np.array(seen, np.float32).T
+    open_to = seen_by(model, vertices, (_lights()[0][index] for index in lights))
     teeth = model.vertices_of(Part.TEETH)  # a smile bares them, which a neutral head does not
     open_to[teeth] = np.maximum(open_to[teeth], 0.7)
     return open_to
@@ -62,41 +56,79 @@ class Sitter:
     """What stays the same in one person's photos."""
 
     neutral: Floats  # (V, 3)
-    skin: Pixels  # from the wardrobe
+    skin: Pixels  # the skin's atlas above that of the other parts
     shadows: Floats  # (V, L)
     style: int  # seeds hair and clothes
 
 
 @cache
 def _uvs(model: MorphableModel) -> Floats:
-    """Each opaque triangle's corners (T, 3, 2) in a wardrobe's skin, in units of its width."""
+    """Each opaque triangle's corners (T, 3, 2) in a sitter's skin, in units of its width."""
     corners = np.vstack([model.triangle_corners(Part.SKIN), model.triangle_corners(*OPAQUE[1:])])
     uvs = model.corner_uvs[corners] * [1, -1] + [0, 1]
     uvs[..., 1] += model.corner_parts[corners] > Part.SOCKET
     return uvs.astype(np.float32)
 
 
-def _light(
-    model: MorphableModel,
-    vertices: Floats,
-    seen: Floats,
-    camera: Camera,
-    random: np.random.Generator,
+@dataclass(frozen=True)
+class Lamp:
+    direction: Floats  # (3,), towards it, in the camera's frame
+    strength: float = 1.0
+    hardness: float = 10.0  # of its shadows
+    gloss: float = 30.0  # the exponent of its highlight
+
+
+@dataclass(frozen=True)
+class Lighting:
+    room: float  # the light from all round
+    lamps: tuple[Lamp, ...]
+    shine: float
+
+
+def _random_lighting(random: np.random.Generator) -> Lighting:
+    """A key, a fill and the room."""
+    room, lamps = random.uniform(0.05, 0.5), []
+    for strength in (1, random.random()):
+        direction = unit(np.array([random.normal(0, 0.7), random.normal(0.35, 0.35), 1]))
+        lamps.append(Lamp(direction, strength, random.uniform(3, 14), random.uniform(12, 50)))
+    return Lighting(room, tuple(lamps), random.uniform(0, 0.08))
+
+
+def light(
+    model: MorphableModel, vertices: Floats, seen: Floats, camera: Camera, lighting: Lighting
 ) -> Floats:
-    """Diffuse and specular light (V, 2): a key, a fill and the room."""
+    """Diffuse and specular light (V, 2), exposed for the face."""
     directions = _lights()[1]
     normals = vertex_normals(vertices, model.opaque_triangles)
-    towards = camera.rotation[2]
-    power, specular = np.full(_LIGHTS, random.uniform(0.05, 0.5) / 12), np.zeros(len(vertices))
-    for strength in (1, random.random()):
-        source = unit(np.array([random.normal(0, 0.7), random.normal(0.35, 0.35), 1])) @ camera.rotation
-        lobe = np.exp(random.uniform(3, 14) * (directions @ source - 1))
-        power += strength * lobe / lobe.sum()
-        highlight = (normals @ unit(source + towards)).clip(0) ** random.uniform(12, 50)
-        specular += strength * highlight * (seen @ (lobe / lobe.sum()))
+    power, specular = np.full(_LIGHTS, lighting.room / 12), np.zeros(len(vertices))
+    for lamp in lighting.lamps:
+        source = lamp.direction @ camera.rotation
+        lobe = np.exp(lamp.hardness * (directions @ source - 1))
+        power += lamp.strength * lobe / lobe.sum()
+        highlight = (normals @ unit(source + camera.rotation[2])).clip(0) ** lamp.gloss
+        specular += lamp.strength * highlight * (seen @ (lobe / lobe.sum()))
     diffuse = ((normals @ directions.T).clip(0) * (0.15 + 0.85 * seen)) @ power.astype(np.float32)
     diffuse /= np.quantile(diffuse[model.landmarks], 0.8)
-    return np.column_stack([diffuse + 0.03, specular * random.uniform(0, 0.08)]).astype(np.float32)
+    return np.column_stack([diffuse + 0.03, specular * lighting.shine]).astype(np.float32)
+
+
+def paint_pixels(
+    model: MorphableModel, projected: Floats, raster: Raster, skin: Pixels, fields: Floats
+) -> tuple[Floats, Floats]:
+    """Images of the sRGB albedo in 0..1, and of fields (V, C) on the vertices."""
+    shown = raster.triangle[raster.covered]
+    corners = model.opaque_triangles[shown]
+    pixels = np.argwhere(raster.covered)[:, ::-1].astype(np.float32)
+    weights = barycentric(projected[:, :2].astype(np.float32)[corners], pixels)
+    maps = np.zeros((*raster.depth.shape, 2 + fields.shape[1]), np.float32)
+    maps[raster.covered] = np.einsum("nk,nkc->nc", weights, np.dstack([_uvs(model)[shown], fields[corners]]))
+    albedo = cv2.remap(skin, maps[..., :2] * skin.shape[1] - 0.5, None, cv2.INTER_LINEAR) / np.float32(255)
+    return albedo, maps[..., 2:]
+
+
+def lit(albedo: Floats, lights: Floats) -> Floats:
+    """An sRGB image under diffuse and specular light (H, W, 2)."""
+    return (albedo.clip(0) ** _GAMMA * lights[..., :1] + lights[..., 1:2]).clip(0) ** (1 / _GAMMA)
 
 
 def _noise(random: np.random.Generator, size: int, rows: int, columns: int) -> Floats:
@@ -127,7 +159,7 @@ def photograph(
     vertices, skin = sitter.neutral + model.expression_offsets(expression), sitter.skin
     size, own = camera.size_px[0], np.random.default_rng(sitter.style)
     canvas = canvas_of(model)
-    count, triangles = model.skin_count, model.opaque_triangles
+    count = model.skin_count
     # Hair stands off the scalp, and clothes off the shoulders.
     y, z = canvas.vertices[:, 1], canvas.vertices[:, 2]
     clothed = smoothstep(0.002, -0.002, y + 0.45 * z - own.uniform(-0.15, -0.05))
@@ -137,22 +169,11 @@ def photograph(
 
     projected = camera.project(dressed)
     raster = draw(model, projected, camera.size_px)
-    shown = raster.triangle[raster.covered]
-    corners = triangles[shown]
-    pixels = np.argwhere(raster.covered)[:, ::-1].astype(np.float32)
-    weights = barycentric(projected[:, :2].astype(np.float32)[corners], pixels)
-    fields = np.column_stack(
-        [
-            _light(model, dressed, sitter.shadows, camera, random),
-            np.pad(clothed, (0, len(vertices) - count)),
-        ]
-    )
-    maps = np.zeros((size, size, 5), np.float32)
-    maps[raster.covered] = np.einsum("nk,nkc->nc", weights, np.dstack([_uvs(model)[shown], fields[corners]]))
-    albedo = cv2.remap(skin, maps[..., :2] * skin.shape[1] - 0.5, None, cv2.INTER_LINEAR) / np.float32(255)
-    albedo += (np.float32(own.choice([0.1, 0.9]) + own.normal(0, 0.1, 3)) - albedo) * maps[..., 4:]
-    lit = (albedo.clip(0) ** _GAMMA * maps[..., 2:3] + maps[..., 3:4]).clip(0) ** (1 / _GAMMA)
-    image = np.where(raster.covered[..., None], lit, _backdrop(random, size))
+    lights = light(model, dressed, sitter.shadows, camera, _random_lighting(random))
+    fields = np.column_stack([lights, np.pad(clothed, (0, len(vertices) - count))])
+    albedo, maps = paint_pixels(model, projected, raster, skin, fields)
+    albedo += (np.float32(own.choice([0.1, 0.9]) + own.normal(0, 0.1, 3)) - albedo) * maps[..., 2:]
+    image = np.where(raster.covered[..., None], lit(albedo, maps), _backdrop(random, size))
 
     if own.random() < 0.4:
         hair = skin[int(0.87 * skin.shape[1]), int(0.4 * skin.shape[1])] / np.float32(255)

@@ -1,0 +1,34 @@
+"""The kinds of argument that several commands take."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from ..core.settings import TEXTURE_SIZES, Settings
+
+
+def ending_in(*formats: str) -> Callable[[str], Path]:
+    def path(text: str) -> Path:
+        if Path(text).suffix.lower()[1:] not in formats:
+            raise argparse.ArgumentTypeError(
+                f"{text} must end in {'one of ' * (len(formats) > 1)}.{', .'.join(formats)}"
+            )
+        return Path(text)
+
+    return path
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1")
+    return int(text)
+
+
+def add_texture_size(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--texture-size",
+        type=int,
+        choices=TEXTURE_SIZES,
+        default=Settings.texture_size,
+        help="the skin texture's width in pixels; default: %(default)s",
+    )

@@ -1,0 +1,1 @@
+"""Scans to a morphable model."""

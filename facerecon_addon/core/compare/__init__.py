@@ -1,0 +1,1 @@
+"""Compares faces by their coefficients (Paysan et al., section 3)."""

@@ -1,0 +1,70 @@
+"""Reads a scan from OBJ, PLY, STL or GLB."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import trimesh
+
+from ..arrays import Floats, Pixels
+from ..errors import FaceReconError
+from ..files.reading import reading
+from ..photo import load_photo
+from .scan import Paint, Scan, check_size
+
+SUFFIXES = (".obj", ".ply", ".stl", ".glb")
+_MAX_MEGABYTES = 500
+
+
+def read_scan(path: Path, texture: Path | None = None, flip_v: bool = False) -> Scan:
+    """`texture` is an image for the scan's UVs, in place of any that the file names."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise FaceReconError(f"{path.name} is not a scan: it must end in one of {', '.join(SUFFIXES)}.")
+    given = load_photo(texture).pixels if texture else None
+    with reading(path, _MAX_MEGABYTES):
+        meshes = [m for m in trimesh.load_scene(path, process=False).dump() if isinstance(m, trimesh.Trimesh)]
+        check_size(path.name, sum(len(mesh.faces) for mesh in meshes))
+        starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
+        scan = Scan(
+            path.name,
+            np.vstack([np.zeros((0, 3)), *(mesh.vertices for mesh in meshes)]),
+            np.vstack([np.zeros((0, 3), int), *(m.faces + s for m, s in zip(meshes, starts, strict=False))]),
+            _paint(meshes, given, flip_v),
+        )
+    if texture and not (scan.paint and scan.paint.images):
+        raise FaceReconError(f"{path.name} has no UVs for {texture.name}.")
+    return scan
+
+
+def _paint(meshes: list[trimesh.Trimesh], given: Pixels | None, flip_v: bool) -> Paint | None:
+    corners, image_of = [], []
+    images: list[Pixels] = []
+    for mesh in meshes:
+        values, image = _look(mesh.visual, given)
+        if values is None:
+            corners.append(np.full((len(mesh.faces), 3, 3), np.nan, np.float32))
+        else:
+            values = values * [1, -1, 1] + [0, 1, 0] if flip_v and image is not None else values
+            by_face = mesh.visual and mesh.visual.kind == "face"
+            corners.append(np.repeat(values[:, None], 3, axis=1) if by_face else values[mesh.faces])
+        image_of.append(np.full(len(mesh.faces), -1 if image is None else len(images)))
+        images += [] if image is None else [image]
+    if all(np.isnan(each).all() for each in corners):
+        return None
+    grey = np.nan_to_num(np.concatenate(corners, dtype=np.float32), nan=0.5, posinf=0, neginf=0)
+    return Paint(grey, np.concatenate(image_of), tuple(images))
+
+
+def _look(visual: Any, given: Pixels | None) -> tuple[Floats | None, Pixels | None]:
+    """A mesh's UVs and their image, or its colours, or neither."""
+    if visual.kind == "texture":
+        own = getattr(visual.material, "baseColorTexture", None) or getattr(visual.material, "image", None)
+        # trimesh stands in 2 by 2 grey pixels for an image that it lacks.
+        image = given if given is not None or not own or own.width <= 2 else np.asarray(own.convert("RGB"))
+        if image is not None and visual.uv is not None:
+            return np.pad(visual.uv[:, :2], ((0, 0), (0, 1))), image
+        colours = visual.vertex_attributes.get("color")
+        colours = None if colours is None else trimesh.visual.color.to_rgba(colours)
+    else:
+        colours = getattr(visual, f"{visual.kind}_colors") if visual.kind else None
+    return None if colours is None or (colours == colours[:1]).all() else colours[:, :3] / 255, None

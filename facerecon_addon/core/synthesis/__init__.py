@@ -1,0 +1,1 @@
+"""Random people, photographed: for `synthesize`, and for training the estimator."""

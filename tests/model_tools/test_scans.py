@@ -1,0 +1,140 @@
+import json
+from dataclasses import replace
+
+import bpy  # noqa: F401 - it provides mathutils
+import numpy as np
+import pytest
+import trimesh
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from facerecon_addon.core.colour import LUMINANCE
+from facerecon_addon.core.errors import Cancelled, FaceReconError
+from facerecon_addon.core.scans import scan as scans
+from facerecon_addon.core.scans.head import fit_scan
+from facerecon_addon.core.scans.nearest import closest_weights
+from facerecon_addon.core.scans.read import SUFFIXES, read_scan
+from facerecon_addon.core.scans.register import register
+from facerecon_addon.core.settings import Settings, silent
+from tools.benchmark.made_scans import made_scan, random_place
+from tools.benchmark.scan_fit import distances_mm, flipped_faces, real_scans
+
+SMALL = Settings(512)
+
+
+@pytest.fixture(scope="module")
+def real(shared):
+    return [(scan, fit_scan(scan, SMALL)) for scan in real_scans()]
+
+
+def test_real_scans_are_met_without_flipped_faces(real):
+    for scan, result in real:
+        assert np.median(distances_mm(result, scan)) < 0.3
+        assert flipped_faces(result) == 0
+
+
+def test_colour_and_shut_eyes_are_taken_from_the_scan(real):
+    result = real[0][1]
+    model, colours = result.head.model, result.head.textures.vertex_colours
+    redness = (colours[:, 0] / (colours[:, 1] + 1e-3))[model.landmarks]
+    assert redness[[62, 66]].mean() > 1.2 * redness[[8, 27, 28]].mean()
+    # Average skin has no such dark brows.
+    around = np.linalg.norm(model.mean - model.mean[model.landmarks[19]], axis=1) < 0.012
+    assert (colours[around] @ LUMINANCE)[: model.skin_count].min() < 0.4
+    assert result.record["scan"]["expression"]["eyeBlinkLeft"] > 0.9
+    assert real[1][1].record["scan"]["expression"]["eyeBlinkLeft"] == 0
+    upper, lower = result.head.neutral[model.landmarks[[37, 41]], 1]
+    assert upper - lower > 0.006
+
+
+def test_the_command_lays_the_same_head_on_a_turned_scaled_inside_out_scan(facerecon, real, tmp_path):
+    scan, result = real[1]
+    place = random_place(np.random.default_rng(3), 0.04, 120)
+    trimesh.Trimesh(place(scan.vertices), scan.triangles[:, ::-1]).export(tmp_path / "scan.stl")
+    run = facerecon("fit-scan", tmp_path / "scan.stl", "-o", tmp_path / "head.obj", "--texture-size", "512")
+    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+    lines = (tmp_path / "head.obj").read_text().splitlines()
+    vertices = np.array([line.split()[1:] for line in lines if line.startswith("v ")], float)
+    features = result.head.model.landmarks[17:]
+    assert np.linalg.norm(place.undo(vertices) - result.on_scan, axis=1)[features].mean() < 1.5  # mm
+    record = json.loads((tmp_path / "head.json").read_text())
+    assert (tmp_path / record["skin_texture"]).exists()
+    assert np.linalg.det(record["scan"]["head_to_scan"]) ** (1 / 3) == pytest.approx(40, rel=0.1)
+
+
+def test_vertices_of_a_holed_smiling_head_find_their_places(painted, tmp_path):
+    random = np.random.default_rng(5)
+    smile = 0.7 * np.char.startswith(painted.expression_names, "mouthSmile")
+    head, place = painted.shape(random.standard_normal(100), smile), random_place(random, 100, 120)
+    made_scan(painted, head, painted.colour_mean, place, random).export(tmp_path / "scan.glb")
+    fitted = register(painted, read_scan(tmp_path / "scan.glb"), silent)
+    misses = np.linalg.norm(place.undo(fitted.to_scan(fitted.posed(painted))) - head, axis=1)
+    assert misses[painted.landmarks[17:]].mean() < 0.0012
+    assert misses[: painted.skin_count][fitted.trust == 0].mean() < 0.002
+    assert fitted.expression[smile > 0].min() > 0.45
+
+
+@given(seed=st.integers(0, 9999))
+def test_the_closest_point_on_a_triangle_agrees_with_trimesh(seed):
+    random = np.random.default_rng(seed)
+    corners, points = random.normal(size=(50, 3, 3)), random.normal(size=(50, 3))
+    found = np.einsum("nk,nkd->nd", closest_weights(corners, points), corners)
+    np.testing.assert_allclose(found, trimesh.triangles.closest_point(corners, points), atol=1e-7)
+
+
+@pytest.mark.parametrize("suffix", [".obj", ".ply", ".glb"])
+@pytest.mark.parametrize("textured", [False, True])
+def test_colours_and_textures_read_back(tmp_path, suffix, textured):
+    ball = trimesh.creation.icosphere(2)
+    uvs = 0.5 + 0.4 * ball.vertices[:, :2]
+    if textured:
+        u, v = np.meshgrid(np.linspace(0, 255, 64), np.linspace(255, 0, 64))
+        image = Image.fromarray(np.dstack([u, v, 0 * u]).astype(np.uint8))
+        ball.visual = trimesh.visual.TextureVisuals(uvs, image=image)
+        image.save(tmp_path / "given.png")
+    else:
+        ball.visual.vertex_colors = np.pad(255 * uvs, ((0, 0), (0, 1))).astype(np.uint8)
+    ball.export(tmp_path / f"ball{suffix}")
+    scan = read_scan(
+        tmp_path / f"ball{suffix}", tmp_path / "given.png" if textured and suffix == ".ply" else None
+    )
+    colours = scan.paint.at(np.arange(len(scan.triangles)), np.full((len(scan.triangles), 3), 1 / 3))
+    np.testing.assert_allclose(colours[:, :2], 0.5 + 0.4 * scan.centres()[:, :2], atol=0.02)
+
+
+@given(suffix=st.sampled_from(SUFFIXES), share=st.floats(0, 0.45), noise=st.binary(max_size=40))
+def test_a_damaged_scan_gets_a_sentence(tmp_path_factory, suffix, share, noise):
+    path = tmp_path_factory.getbasetemp() / f"damaged{suffix}"
+    trimesh.creation.icosphere(2).export(path)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)] + noise)
+    with pytest.raises(FaceReconError, match="damaged"):
+        scans.usable(read_scan(path))
+
+
+def test_what_is_no_head_is_refused(model, tmp_path, monkeypatch):
+    ball = trimesh.creation.icosphere(3)
+    trimesh.PointCloud(ball.vertices).export(tmp_path / "points.ply")
+    ball.export(tmp_path / "ball.stl")
+    for name, cause in (("points.ply", "not points alone"), ("ball.stl", "No face was found on ball")):
+        with pytest.raises(FaceReconError, match=cause):
+            fit_scan(read_scan(tmp_path / name), SMALL)
+    Image.new("RGB", (8, 8)).save(tmp_path / "skin.png")
+    with pytest.raises(FaceReconError, match="no UVs"):
+        read_scan(tmp_path / "ball.stl", tmp_path / "skin.png")
+    monkeypatch.setattr(scans, "MAX_TRIANGLES", 1000)
+    with pytest.raises(FaceReconError, match="more than 1,000 triangles"):
+        read_scan(tmp_path / "ball.stl")
+
+
+def test_gaps_and_stray_triangles_are_ignored_and_a_fit_can_be_cancelled(real):
+    scan = real[1][0]
+    vertices = scan.vertices.copy()
+    vertices[::997], vertices[5] = np.nan, 1e6
+
+    def progress(share, stage):
+        if stage == "Fitting the model":  # so the face was found
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        fit_scan(replace(scan, vertices=vertices), SMALL, progress)

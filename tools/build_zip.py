@@ -34,6 +34,7 @@ BUNDLED = {
     "threadpoolctl",
     "h5py",
     "trimesh",
+    "charset-normalizer",
 }
 SOURCES = (
     "__init__.py",

@@ -1,7 +1,9 @@
 """Run by a Python that has only bpy: install the zip given, and make a head with it."""
 
+import importlib
 import json
 import sys
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -22,5 +24,15 @@ report = {
     "texture": tuple(bpy.data.images["Sample skin"].size),
     "pinned": list(bpy.ops.facerecon.drag_pin(start=nose, end=(nose[0] + 3, nose[1]))),
 }
+# Each of these loads another bundled wheel, or an exporter whose options differ between versions.
+folder = Path(bpy.app.tempdir)
+(folder / "take.csv").write_text("Timecode,JawOpen,HeadYaw\n00:00:00:00,0,0\n00:00:00:10,1,0.2\n")
+assert bpy.ops.facerecon.capture(filepath=str(folder / "take.csv")) == {"FINISHED"}
+bpy.context.scene.facerecon.export_detail = "low"
+for suffix in ("glb", "fbx", "usdz", "obj", "stl"):
+    assert bpy.ops.facerecon.export(filepath=str(folder / f"head.{suffix}")) == {"FINISHED"}
+    assert (folder / f"head.{suffix}").stat().st_size > 100_000
+for module in ("h5py", "trimesh"):
+    importlib.import_module(module)
 bpy.ops.preferences.addon_disable(module="bl_ext.user_default.facerecon")
 print("report", json.dumps(report), flush=True)

@@ -1,41 +1,11 @@
 """Measure the figures in docs/benchmarks.md, and print them as Markdown tables."""
 
 import argparse
+import importlib
 from pathlib import Path
 
-from . import (
-    built_model,
-    closure,
-    identify,
-    lights,
-    london,
-    scan_fit,
-    scans,
-    sheet,
-    skin,
-    speed,
-    turntables,
-    web,
-    yaw,
-    zoom,
-)
-
-PARTS = {
-    "london": london,
-    "yaw": yaw,
-    "zoom": zoom,
-    "scans": scans,
-    "skin": skin,
-    "lights": lights,
-    "web": web,
-    "closure": closure,
-    "turntables": turntables,
-    "sheet": sheet,
-    "speed": speed,
-    "scan_fit": scan_fit,
-    "built_model": built_model,
-    "identify": identify,
-}
+PARTS = ["london", "yaw", "zoom", "scans", "skin", "lights", "turntables", "closure", "web", "sheet"]
+PARTS += ["speed", "operators", "memory", "scan_fit", "built_model", "identify"]
 
 
 def main() -> None:
@@ -46,7 +16,8 @@ def main() -> None:
     for name in args.only:
         folder = args.work.absolute() / name
         folder.mkdir(parents=True, exist_ok=True)
-        PARTS[name].run(folder)
+        # Imported late: a worker process that is started after bpy was imported cannot import it.
+        importlib.import_module(f".{name}", __package__).run(folder)
 
 
 if __name__ == "__main__":

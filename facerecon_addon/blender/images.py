@@ -34,7 +34,7 @@ def texture_image(
 ) -> bpy.types.Image:
     """One of a head's maps. What was painted on the `old` one is painted on it too."""
     suffix, shown = SUFFIXES[role], content
-    if old and is_painted(old) and old.get(_CLEAN) and old.size[0]:
+    if old and is_painted(old) and old.get(_CLEAN) and all(old.size):
         suffix, shown = (
             ".png",
             png(with_strokes(_decoded(content), _decoded(b64decode(old[_CLEAN])), pixels_of(old))),
@@ -53,7 +53,7 @@ def is_painted(image: bpy.types.Image) -> bool:
 
 def pixels_of(image: bpy.types.Image) -> Pixels:
     """RGBA (H, W, 4), from the top."""
-    pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+    pixels = np.empty((*tuple(image.size)[::-1], 4), np.float32)
     image.pixels.foreach_get(pixels.ravel())
     return to_pixels(pixels[::-1])
 

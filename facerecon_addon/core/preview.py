@@ -22,7 +22,7 @@ def preview(head: Reconstruction, yaw: float, size: int) -> Pixels:
     model, textures, fine = head.model, head.textures, size * 3 // 2
     camera = orbit(CENTRE, (yaw, 0, 0), 1.5, FIELD, fine)
     image, depth = np.full((fine, fine, 3), _BACKDROP, np.float32), np.full((fine, fine), np.inf)
-    corners = load_trained(Levels).medium if size < _COARSE_BELOW else model.triangle_corners(*OPAQUE)
+    corners = load_trained(Levels).low if size < _COARSE_BELOW else model.triangle_corners(*OPAQUE)
     parts = model.corner_parts[corners[:, 0]]
     layers = [
         (head.neutral, model.corner_vertices[corners[chosen]], model.corner_uvs[corners[chosen]], texture)
@@ -55,7 +55,8 @@ def _draw(
     shown = raster.depth < depth
     depth[shown], hit = raster.depth[shown], raster.triangle[shown]
     weights = barycentric(projected[hit, :, :2], np.argwhere(shown)[:, ::-1] * 1.0)[..., None]
-    u, v = ((uvs[hit] * weights).sum(axis=1) * len(texture)).astype(int).clip(0, len(texture) - 1).T
+    size = np.array(texture.shape[1::-1])
+    u, v = ((uvs[hit] * weights).sum(axis=1) * size).astype(int).clip(0, size - 1).T
     light = (vertex_normals(vertices, triangles)[triangles[hit]] * weights).sum(axis=1) @ (
         _LIGHT @ camera.rotation
     )

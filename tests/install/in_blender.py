@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -36,3 +37,4 @@ for module in ("h5py", "trimesh"):
     importlib.import_module(module)
 bpy.ops.preferences.addon_disable(module="bl_ext.user_default.facerecon")
 print("report", json.dumps(report), flush=True)
+os._exit(0)  # bpy 4.2.0 crashes as Python shuts down after any glTF export, without the add-on too

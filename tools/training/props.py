@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from facerecon_addon.core.arrays import Floats
+from facerecon_addon.core.arrays import Bools, Floats
 from facerecon_addon.core.landmarks.occluders import FIELD, SIZE
 
 _FINE = 2  # strokes are drawn at this many times the crop's size
@@ -24,14 +24,14 @@ class Stage:
     def place(self, points: Floats) -> Floats:
         return points @ self.to_crop[:, :3].T + self.to_crop[:, 3]
 
-    def noise(self, cells: int) -> Floats:
-        coarse = self.random.standard_normal((cells, cells), np.float32)
+    def noise(self, cells: int | np.integer) -> Floats:
+        coarse = self.random.standard_normal((int(cells), int(cells)), np.float32)
         return cv2.resize(coarse, (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)
 
     def lay(self, colour: Floats | float, opacity: Floats) -> None:
         self.image += (colour - self.image) * opacity[..., None]
 
-    def mark(self, kind: int, where: Floats) -> None:
+    def mark(self, kind: int, where: Floats | Bools) -> None:
         self.masks[kind] = np.maximum(self.masks[kind], where)
 
     @property
@@ -80,8 +80,8 @@ def _spectacles(stage: Stage) -> tuple[list[Floats], list[Floats]]:
         pad = rim[22] + [between(-2, 4), 0, -7]
         bars.append(np.array([rim[21], pad, pad + [2, -between(3, 9), 0]]))
     tilt = np.array([[1, between(-0.04, 0.04), 0], [0, 1, 0], [0, 0, 1]])
-    rims, bars = ([stage.place(c * [s, 1, 1] @ tilt) for c in cs for s in (1, -1)] for cs in ([rim], bars))
-    return rims, bars
+    rims, others = ([stage.place(c * [s, 1, 1] @ tilt) for c in cs for s in (1, -1)] for cs in ([rim], bars))
+    return rims, others
 
 
 def add_glasses(stage: Stage) -> None:
@@ -111,7 +111,7 @@ def add_glasses(stage: Stage) -> None:
     stage.lay(between(0.85, 1), edges * (between(0, 0.4) + 0.2 * stage.noise(14)).clip(0, 1))
     stage.lay(stage.skin * 0.4, _moved(edges, 0, 1) * (between(0, 0.45) + 0.2 * stage.noise(12)).clip(0, 1))
     colour = stage.skin * between(0, 0.8) if chance() < 0.7 else between(0.1, 0.8) * np.array([1, 0.93, 0.8])
-    colour = colour * np.exp(stage.random.normal(0, 0.12, 3))
+    colour = np.multiply(colour, np.exp(stage.random.normal(0, 0.12, 3)))
     stage.lay(colour.astype(np.float32), frame * (between(0.6, 1) + 0.15 * stage.noise(16)).clip(0, 1))
     glints = (stage.noise(stage.random.integers(15, 60)) - between(0, 1.8)).clip(0, 1)
     stage.lay(0.95, glints * frame * _moved(frame, 0, -0.7))
@@ -124,7 +124,9 @@ def add_stray_hair(stage: Stage) -> None:
     heading = np.pi / 2 + normal(0, 0.5) + np.cumsum(normal(normal(0, 0.06), 0.09, 16))
     lock = root + np.cumsum(np.column_stack([np.cos(heading), np.sin(heading)]), axis=0) * between(3, 11)
     spread = between(0.1, 0.8)
-    hairs = [lock + np.cumsum(normal(0, spread, lock.shape), 0) for _ in range(stage.random.integers(1, 9))]
+    hairs = [
+        np.add(lock, np.cumsum(normal(0, spread, lock.shape), 0)) for _ in range(stage.random.integers(1, 9))
+    ]
     cover = _stroke(hairs, 0.3)
     colour = between(0.03, 0.45) * np.array([1, between(0.65, 1), between(0.45, 0.9)], np.float32)
     stage.lay(colour, cover * between(0.4, 1))

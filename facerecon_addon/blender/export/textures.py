@@ -23,7 +23,7 @@ def _file(image: bpy.types.Image) -> tuple[str, bytes]:
     content = image.packed_file.data if image.packed_file and not image.is_dirty else b""
     if suffix := _SIGNATURES.get(content[:3]):
         return suffix, content
-    if not image.size[0]:
+    if not all(image.size):
         raise FaceReconError(f"The texture {image.name} is missing.")
     return ".png", png(pixels_of(image))
 

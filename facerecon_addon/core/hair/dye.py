@@ -31,8 +31,8 @@ def on_texels(grid: Floats, size: tuple[int, int]) -> Floats:
 def dye(
     points: Floats, normals: Floats, volume: Volume, views: Sequence[VisibleSkin], scalp: Scalp, size: int
 ) -> Pixels:
-    """The atlas (size, size, 4): the dense shell above, and the loose strands over it below."""
-    full = (size, size // 2)
+    """The atlas (size / 2, size, 4): the dense shell above, and the loose strands over it below."""
+    full = (size, size // 4)
     presence = on_texels(volume.presence[: len(points)], _FIELDS)
     colour, taken = np.zeros((*full[::-1], 3), np.float32), np.zeros_like(presence)
     tint, tint_weight, doubt, told = (

@@ -25,7 +25,7 @@ class Hair:
     roots: Ints  # (N,), the skin's vertex that each moves with
     quads: Ints  # (Q, 4)
     uvs: Floats  # (Q, 4, 2)
-    texture: Pixels  # (M, M, 4)
+    texture: Pixels  # (M / 2, M, 4)
     file: bytes  # the texture as PNG, which is slow enough to be worth encoding beside the skin
 
 
@@ -38,7 +38,7 @@ def make_hair(
     cage = cage_of(canvas.model)
     cover = cage.at_roots(canvas.atlas.to_vertices(scalp.cover, np.ones_like(scalp.cover))[0])[..., 0]
     volume = find_volume(canvas.model, cage, neutral, [view.projection for view in views], cover, scalp.bald)
-    rows = min(np.flatnonzero(volume.presence.max(axis=1) > 0.1).max(initial=2) + 2, len(cover))
+    rows = min(int(np.flatnonzero(volume.presence.max(axis=1) > 0.1).max(initial=2)) + 2, len(cover))
     standing = ((cage.points(volume.radii) - cage.at_roots(neutral)) * cage.directions).sum(axis=2)
     lift = np.interp(standing, (0.003, 0.02), _LIFT)
     locks = _locks(lift.shape) * lift
@@ -48,7 +48,7 @@ def make_hair(
     row, column = np.divmod(np.arange((rows - 1) * COLUMNS), COLUMNS)
     row, column = row[:, None] + [0, 1, 1, 0], column[:, None] + [0, 0, 1, 1]
     # The layers' halves of the atlas are read half a texel inside, so that they do not bleed.
-    v = (row / (rows - 1) / 2).clip(0.5 / size, 0.5 - 0.5 / size)
+    v = (row / (rows - 1) / 2).clip(1 / size, 0.5 - 1 / size)
     quads = np.vstack([(layer * rows + row) * COLUMNS + column % COLUMNS for layer in range(2)])
     uvs = np.vstack([np.dstack([column / COLUMNS, 1 - layer / 2 - v]) for layer in range(2)])
     alpha = cv2.resize(texture[..., 3], (COLUMNS, 2 * rows - 2), interpolation=cv2.INTER_AREA)

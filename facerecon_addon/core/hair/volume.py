@@ -144,7 +144,7 @@ def _hanging(outlines: Sequence[_Outline], ears: Floats) -> Floats:
     start = np.maximum(start, np.interp(np.arange(ROWS), _JAW_ROWS, _JAW_DEGREES)[:, None])
     hanging = smoothstep(0.25, 0.6, joined) * smoothstep(-7, 7, np.abs(AZIMUTHS) - start)
     hanging[: DOME_ROWS - 2] = 0
-    hanging[-2:] *= [[0.6], [0]]
+    hanging[-2:] *= np.array([[0.6], [0]])
     return hanging
 
 

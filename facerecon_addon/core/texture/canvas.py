@@ -19,10 +19,10 @@ _HAIRLINE_DEGREES = (0, 25, 42, 52, 62, 68, 76, 82, 92, 104, 116, 135, 180)
 _HAIRLINE_HEIGHT = (0.112, 0.11, 0.104, 0.075, 0.052, 0.02, 0.018, 0.04, 0.044, 0.036, 0.0, -0.032, -0.042)
 
 
-def factorise(matrix: sparse.spmatrix) -> SuperLU:
+def factorise(matrix: sparse.spmatrix, ordering: str = "MMD_AT_PLUS_A") -> SuperLU:
     """Factors of a symmetric, positive definite matrix."""
     options = {"SymmetricMode": True}
-    return splu(sparse.csc_matrix(matrix), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)
+    return splu(sparse.csc_matrix(matrix), ordering, diag_pivot_thresh=0, options=options)
 
 
 class Canvas:
@@ -38,6 +38,8 @@ class Canvas:
         self._smoothers = [
             factorise(sparse.diags(self.areas) + n**2 * self.laplacian) for n in _SMOOTHING_LENGTHS
         ]
+
+        self.order = np.argsort(self._smoothers[0].perm_c)  # in which factors on this mesh stay sparse
 
         x, y, z = np.abs(self.vertices[:, 0]), self.vertices[:, 1], self.vertices[:, 2]
         self.ears = model.ears[: model.skin_count].astype(np.float32)

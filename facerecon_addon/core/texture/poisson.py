@@ -16,4 +16,8 @@ def poisson_blend(canvas: Canvas, guide: Floats, known: Floats, trust: Floats, r
     """
     hold = canvas.areas * trust / _HOLD_LENGTH**2
     system = canvas.laplacian + sparse.diags(hold + canvas.areas / reach**2)
-    return guide + factorise(system).solve(hold[:, None] * (known - guide)).astype(np.float32)
+    order, change = canvas.order, np.empty(guide.shape, np.float32)
+    change[order] = factorise(system[order][:, order], "NATURAL").solve(
+        (hold[:, None] * (known - guide))[order]
+    )
+    return guide + change

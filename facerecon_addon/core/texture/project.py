@@ -125,7 +125,7 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
 def _framed(portrait: Portrait) -> Floats:
     """1 in the pixels of the small portrait that lie well inside the photo."""
     width, height = portrait.photo_size
-    corners = portrait.from_photo(np.array([[0, 0], [width, 0], [width, height], [0, height]]))
+    corners = portrait.from_photo(np.array([[0, 0], [width, 0], [width, height], [0, height]], float))
     inside = cv2.fillConvexPoly(np.zeros((SIZE, SIZE), np.float32), corners.astype(np.int32), [1])
     return cv2.erode(inside, np.ones((11, 11), np.uint8), borderValue=0)
 

@@ -83,9 +83,8 @@ def _without_cast(colour: Floats, view: VisibleSkin) -> Floats:
     colour = colour * (view.tone / view.photo_tone) ** 0.7
     # Pale hair takes a little blue or green from the wall or the sky; dyed hair has far more.
     blue = float(np.diff(colour).max())
-    return colour + (grey(colour) - colour) * smoothstep(-0.01, 0.01, blue) * smoothstep(
-        0.16, 0.1, np.ptp(colour)
-    )
+    share = float(smoothstep(-0.01, 0.01, blue) * smoothstep(0.16, 0.1, float(np.ptp(colour))))
+    return colour + (grey(colour) - colour) * share
 
 
 def _baldness(view: VisibleSkin, skull: Floats) -> float:

@@ -82,7 +82,7 @@ def _add_photo(texture: Pixels, view: VisibleSkin, gain: Floats) -> None:
     levels = to_pixels(gain / most)
     used = np.flatnonzero(levels.reshape(len(levels), -1).any(axis=1))
     if len(used):
-        rows, step = slice(max(used[0] - 1, 0), used[-1] + 2), len(texture) // len(levels)
+        rows, step = slice(max(int(used[0]) - 1, 0), int(used[-1]) + 2), len(texture) // len(levels)
         band = texture[rows.start * step : rows.stop * step]
         photo = view.projection.sample(rows, band.shape[1::-1])
         cv2.multiply(photo, cv2.resize(levels[rows], band.shape[1::-1]), dst=photo, scale=most / 255)

@@ -76,7 +76,8 @@ def play_take(scene: bpy.types.Scene, head: bpy.types.Object, take: Take, name: 
             set_curve(keys, key.path_from_id("value"), frames, values)
     stored.set_look_at(head, False)
     for bone, share in _TURN_SHARES.items():
-        if rig and (pose := rig.pose.bones.get(bone)):
+        if rig and bone in rig.pose.bones:
+            pose = rig.pose.bones[bone]
             pose.rotation_mode = "QUATERNION"
             quaternions = Rotation.from_rotvec(share * take.turns).as_quat(scalar_first=True)
             for index, values in enumerate(quaternions.T):

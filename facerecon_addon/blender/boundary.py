@@ -14,6 +14,7 @@ from .job import Job, Work
 from .properties import RELATIVE_PATHS, absolute
 
 Status = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
+NO_UNDO: set[str] = set()  # the options of an operator that leaves the scene as it is
 _POLL_SECONDS = 0.05
 NO_HEAD, _WRONG_MODE = "Select a FaceRecon head", "Switch to Object Mode first"
 
@@ -74,28 +75,31 @@ class SliderOperator(HeadOperator):
 class FileOperator:
     """From a button, it asks for its file first."""
 
-    suffix = ""  # of a file that is written
-    other_suffixes: tuple[str, ...] = ()  # that it may have instead
+    other_suffixes: tuple[str, ...] = ()  # that a written file may have instead
 
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"} | RELATIVE_PATHS)
     check_existing: BoolProperty(options={"HIDDEN"})
+
+    def written_suffix(self) -> str:
+        """Empty for an operator that reads."""
+        return ""
 
     def browse(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Status:
-        if self.suffix and not self.filepath:
-            self.filepath = bpy.path.clean_name(stored.active_head(context).name) + self.suffix
-        self.check_existing = bool(self.suffix)
+        if (suffix := self.written_suffix()) and not self.filepath:
+            self.filepath = bpy.path.clean_name(stored.active_head(context).name) + suffix
+        self.check_existing = bool(suffix)
         return self.browse(context, event)
 
     def target(self) -> Path:
         if not self.filepath:
             raise FaceReconError("No file was chosen.")
         path = absolute(self.filepath)
-        known = path.suffix.lower() in (self.suffix, *self.other_suffixes)
-        return path if known else path.with_name(path.name + self.suffix)
+        known = path.suffix.lower() in (self.written_suffix(), *self.other_suffixes)
+        return path if known else path.with_name(path.name + self.written_suffix())
 
 
 class SlowOperator:

@@ -4,7 +4,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..core.settings import ExportOptions
-from .boundary import FileOperator, HeadOperator
+from .boundary import NO_UNDO, FileOperator, HeadOperator
 from .properties import RELATIVE_PATHS, absolute, settings_of
 
 
@@ -33,13 +33,12 @@ class FACERECON_OT_export(FileOperator, HeadOperator, bpy.types.Operator):
     bl_idname = "facerecon.export"
     bl_label = "Export"
     bl_description = "Write the head with its identity baked in. The head in the scene stays as it is"
-    bl_options = set()
+    bl_options = NO_UNDO
     other_suffixes = (".glb", ".fbx", ".usdz", ".obj", ".stl")
 
     filter_glob: StringProperty(default=";".join(f"*{each}" for each in other_suffixes), options={"HIDDEN"})
 
-    @property
-    def suffix(self) -> str:
+    def written_suffix(self) -> str:
         return f".{settings_of(bpy.context).export_format.partition('_')[0]}"
 
     def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
@@ -56,7 +55,7 @@ class FACERECON_OT_save_textures(HeadOperator, bpy.types.Operator):
     needs = "UVs"
     bl_label = "Save Textures"
     bl_description = "Write the head's texture maps into a folder"
-    bl_options = set()
+    bl_options = NO_UNDO
 
     directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"} | RELATIVE_PATHS)
     invoke = FileOperator.browse

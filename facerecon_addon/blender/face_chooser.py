@@ -8,7 +8,7 @@ from bpy.props import IntProperty
 from ..core.errors import FaceReconError
 from ..core.settings import Progress
 from . import thumbnails
-from .boundary import SlowOperator, Status
+from .boundary import NO_UNDO, SlowOperator, Status
 from .job import Work
 from .properties import shown_photo
 from .sources import chosen_file
@@ -23,7 +23,7 @@ class FACERECON_OT_find_faces(SlowOperator, bpy.types.Operator):
     bl_idname = "facerecon.find_faces"
     bl_label = "Choose Face"
     bl_description = "Show all the faces in this photo, to use another than the largest"
-    bl_options = set()
+    bl_options = NO_UNDO
 
     def prepare(self, context: bpy.types.Context) -> Work:
         if not (photo := shown_photo(context)):

@@ -35,7 +35,8 @@ def replace_hair(head: bpy.types.Object, hair: Hair | None, files: dict[str, byt
         bpy.data.objects.remove(new)
         if not mesh.users:
             bpy.data.meshes.remove(mesh)
-        replace_textures([old.data], head.name, files)
+        current: bpy.types.Mesh = old.data
+        replace_textures([current], head.name, files)
 
 
 def _add_object(head: bpy.types.Object, hair: Hair) -> bpy.types.Object:

@@ -7,7 +7,7 @@ from bpy.props import IntProperty, StringProperty
 
 from ..core.settings import Progress
 from . import stored
-from .boundary import FileOperator, HeadOperator, SliderOperator
+from .boundary import NO_UNDO, FileOperator, HeadOperator, SliderOperator
 from .job import Work
 from .operators import NewHead
 from .properties import absolute, core_settings, settings_of
@@ -82,10 +82,12 @@ class FACERECON_OT_save_identity(FileOperator, HeadOperator, bpy.types.Operator)
     bl_idname = "facerecon.save_identity"
     bl_label = "Save Identity"
     bl_description = "Save the head's neutral shape as JSON"
-    bl_options = set()
-    suffix = ".json"
+    bl_options = NO_UNDO
 
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
+
+    def written_suffix(self) -> str:
+        return ".json"
 
     def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
         from ..core.files.identity import write_identity

@@ -8,13 +8,13 @@ import bpy
 import numpy as np
 from PIL import Image
 
-from ..core.arrays import Pixels
+from ..core.arrays import Floats, Pixels
 from ..core.colour import to_pixels
 from ..core.files.images import png
 from ..core.files.textures import SUFFIXES
 from ..core.texture.retouch import with_strokes
+from .stored import TEXTURE_ROLE
 
-ROLE = "facerecon_texture"
 _CLEAN = "facerecon_clean"  # the file as it was before any painting, in base 64
 _CHECKSUM = "facerecon_checksum"  # of that file
 _DATA_ROLES = ("normal", "roughness")
@@ -40,7 +40,7 @@ def texture_image(
             png(with_strokes(_decoded(content), _decoded(b64decode(old[_CLEAN])), pixels_of(old))),
         )
     image = packed_image(f"{owner} {role}", suffix, shown)
-    image[ROLE], image[_CHECKSUM] = role, _checksum(content)
+    image[TEXTURE_ROLE], image[_CHECKSUM] = role, _checksum(content)
     image[_CLEAN] = b64encode(content).decode()
     if role in _DATA_ROLES:
         image.colorspace_settings.is_data = True
@@ -51,11 +51,15 @@ def is_painted(image: bpy.types.Image) -> bool:
     return image.is_dirty or not image.packed_file or _checksum(image.packed_file.data) != image[_CHECKSUM]
 
 
+def values_of(image: bpy.types.Image) -> Floats:
+    """Its channels (H, W, C), from the top."""
+    values = np.empty((*tuple(image.size)[::-1], image.channels), np.float32)
+    image.pixels.foreach_get(values.ravel())
+    return values[::-1]
+
+
 def pixels_of(image: bpy.types.Image) -> Pixels:
-    """RGBA (H, W, 4), from the top."""
-    pixels = np.empty((*tuple(image.size)[::-1], 4), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
-    return to_pixels(pixels[::-1])
+    return to_pixels(values_of(image))
 
 
 def _decoded(content: bytes) -> Pixels:

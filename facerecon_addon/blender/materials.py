@@ -8,7 +8,8 @@ import numpy as np
 
 from ..core.arrays import Floats
 from ..core.materials import SKIN, Material
-from .images import ROLE, is_painted, texture_image
+from .images import is_painted, texture_image
+from .stored import TEXTURE_ROLE
 
 _SCATTER_METRES, _SCATTER_COLOUR = 0.002, (1.0, 0.4, 0.25)
 _COLOURS = "Color"
@@ -57,7 +58,7 @@ def replace_textures(meshes: list[bpy.types.Mesh], owner: str, files: dict[str, 
             mesh.materials[slot] = own.get(material, material)
     successors = {}
     for node in dict.fromkeys(node for mesh in meshes for node in texture_nodes(mesh)):
-        if (role := node.image.get(ROLE)) in files:
+        if (role := node.image.get(TEXTURE_ROLE)) in files:
             if node.image not in successors:
                 successors[node.image] = texture_image(owner, role, files[role], node.image)
             node.image = successors[node.image]

@@ -27,9 +27,11 @@ def new_mesh(name: str, vertices: Floats, sizes: Ints, corners: Ints, uvs: Float
     return mesh
 
 
-def read(items: bpy.types.bpy_prop_collection, name: str, width: int = 1, kind: type = np.float32) -> Floats:
+def read(
+    items: bpy.types.bpy_prop_collection, name: str, width: int = 1, kind: type = np.float32
+) -> np.ndarray:
     """One property of every item (N, width)."""
-    values: Floats = np.empty((len(items), width), kind)
+    values: np.ndarray = np.empty((len(items), width), kind)
     items.foreach_get(name, values.ravel())
     return values
 

@@ -10,6 +10,7 @@ from .boundary import Status
 from .job import warm_up
 from .properties import core_settings, settings_of
 from .sources import file_name
+from .stored import TEXTURE_ROLE
 
 TAB = "FaceRecon"
 
@@ -57,7 +58,7 @@ _image_names: list[tuple[str, str, str]] = []  # Blender keeps no copy of an enu
 
 
 def _images(operator: bpy.types.Operator, context: bpy.types.Context) -> list[tuple[str, str, str]]:
-    images = (each for each in bpy.data.images if each.source == "FILE" and "facerecon_texture" not in each)
+    images = (each for each in bpy.data.images if each.source == "FILE" and not each.get(TEXTURE_ROLE))
     _image_names[:] = [(image.name, image.name, image.filepath) for image in images]
     return _image_names
 

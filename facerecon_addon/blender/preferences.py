@@ -24,7 +24,7 @@ class FaceReconPreferences(bpy.types.AddonPreferences):
         self.layout.prop(self, "model")
 
 
-def preferences_of(context: bpy.types.Context) -> FaceReconPreferences | None:
+def preferences_of(context: bpy.types.Context) -> bpy.types.AddonPreferences | None:
     """None where a script has registered the classes without enabling the add-on."""
     addon: bpy.types.Addon | None = context.preferences.addons.get(ADDON)
     return addon.preferences if addon else None

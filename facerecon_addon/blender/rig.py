@@ -84,7 +84,8 @@ def place_bones(head: bpy.types.Object, neutral: Floats, create: bool = False) -
             if create:
                 bones.new(name).use_deform = name in PARENTS
                 bones[name].parent = bones.get(parent or "")
-            if bone := bones.get(name):
+            if name in bones:
+                bone = bones[name]
                 tail = _TAILS.get(name, 0.05 * _UP if name == TARGET else 0.025 * _AHEAD)
                 bone.head, bone.tail = TO_BLENDER @ places[name], TO_BLENDER @ (places[name] + tail)
                 bone.align_roll(np.cross([1, 0, 0], TO_BLENDER @ tail))

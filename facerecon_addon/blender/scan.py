@@ -11,6 +11,7 @@ from ..core.scans.scan import Paint, Scan, check_size
 from . import stored
 from .axes import TO_BLENDER
 from .head import add_head
+from .images import values_of
 from .meshes import read
 
 
@@ -68,8 +69,5 @@ def _colour_image(material: bpy.types.Material | None) -> bpy.types.Image | None
 
 
 def _pixels(image: bpy.types.Image) -> Pixels:
-    flat = np.empty(len(image.pixels), np.float32)
-    image.pixels.foreach_get(flat)
-    width, height = tuple(image.size)
-    rgb = flat.reshape(height, width, -1)[::-1, :, :3]
+    rgb = values_of(image)[..., :3]
     return to_pixels(to_srgb(rgb) if image.is_float else rgb)

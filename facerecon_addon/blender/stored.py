@@ -14,6 +14,7 @@ from ..core.shape_names import ARKIT, COMPONENT, FEATURES, GAZE, VISEMES
 
 RECORD = "facerecon"
 PART = "facerecon_part"  # on an object that belongs to a head: which part it is
+TEXTURE_ROLE = "facerecon_texture"  # on our images
 LOOK_AT = "look_at"  # on the rig
 DETAIL, LOADED, LIKENESS, SYMMETRY, BLEND = "Photo detail", "Loaded detail", "Likeness", "Symmetry", "Blend"
 _IDENTITY = "Identity "

@@ -44,14 +44,14 @@ def in_batch(photos: list[Path], work: Path) -> None:
     (work / "in").mkdir(exist_ok=True)
     for index, photo in zip(range(_IN_BATCH), cycle(photos)):
         shutil.copyfile(photo, work / "in" / f"{index:04}.jpg")
-    start, peaks = time.perf_counter(), {}
+    peaks = [0.0] * 4
     batch = subprocess.Popen(command("batch", work / "in", "-o", work / "out", "--texture-size", 512))
     while batch.poll() is None:
         quarter = min(len(list(work.glob("out/*.obj"))) * 4 // _IN_BATCH, 3)
-        peaks[quarter] = max(peaks.get(quarter, 0.0), _resident_gb(batch.pid))
+        peaks[quarter] = max(peaks[quarter], _resident_gb(batch.pid))
         time.sleep(5)
-    title = f"A batch of {_IN_BATCH} in {time.perf_counter() - start:.0f} s, exit status {batch.returncode}"
-    print_table(title, ["Quarter", "Peak GB"], ([quarter + 1, peak] for quarter, peak in peaks.items()))
+    title = f"A batch of {_IN_BATCH}, exit status {batch.returncode}"
+    print_table(title, ["Quarter", "Peak GB"], enumerate(peaks, 1))
     shutil.rmtree(work / "out")
 
 

@@ -37,6 +37,11 @@ def _slide() -> None:
     bpy.context.view_layer.update()
 
 
+def _let_go() -> None:
+    _slide()
+    bpy.ops.facerecon.refit()
+
+
 def _minute_of_csv(path: Path) -> str:
     rows = (f"10:00:{n // 60:02}:{n % 60:02}.000," + ",".join([f"{n % 97 / 200}"] * 53) for n in range(3600))
     path.write_text("\n".join([",".join(["Timecode", *ARKIT, "HeadYaw"]), *rows]))
@@ -54,7 +59,7 @@ def run(work: Path) -> None:
     }
     times["Reconstruct"] = seconds(partial(ops.reconstruct, filepath=str(photo)), 5)
     times["One step of a slider"] = seconds(_slide, 21)
-    times["Refit, when it is let go"] = seconds(lambda: (_slide(), ops.refit()))
+    times["Refit, when it is let go"] = seconds(_let_go)
     times["Update Skin"] = seconds(ops.update_skin)
     times["Match camera"] = seconds(ops.match_camera, 1)
     times["One step of a pin's drag"] = seconds(_pin_step(), 21)

@@ -9,6 +9,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -88,18 +89,16 @@ def run(work: Path) -> None:
         times[f"Command: batch of {_BATCH} with `--jobs {jobs}`, for each head"] = total / _BATCH
     if importlib.util.find_spec("eos"):
         peer = [datasets.SHARED / "tools" / "peer_eos.py", photo, work / "head.json", "--size", "2048"]
-        times["eos: fit and visible texture"] = json.loads(subprocess.check_output([sys.executable, *peer]))[
-            "2048"
-        ]
+        times["eos: fit and visible texture"] = json.loads(
+            subprocess.check_output([sys.executable, *map(str, peer)])
+        )["2048"]
 
     Image.open(photo).resize((6930, 6930)).save(large, quality=92)
     stages = _stages(fronts[:8], work)
     times["Pillow: decoding 48 megapixels"] = seconds(lambda: Image.open(large).load())
     cases = {"one photo": [photo], "48 megapixels": [large], "five photos": five, "30 photos": five * 6}
     for label, photos in cases.items():
-        times[f"Python: {label}"] = seconds(
-            lambda photos=photos: reconstruct(photos), 3 if len(photos) < 9 else 1
-        )
+        times[f"Python: {label}"] = seconds(partial(reconstruct, photos), 3 if len(photos) < 9 else 1)
     video = film(photo, work / "take.mp4", _FRAMES, (1920, 1080))
     times[f"Python: tracking {_FRAMES} frames of 1080p"] = seconds(lambda: read_take(video), 1)
     print_table(f"Speed; one photo to OBJ peaks at {peak:.2f} GB", ["", "seconds"], times.items())

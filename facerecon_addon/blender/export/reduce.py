@@ -57,7 +57,8 @@ def drop_eye_shells(whole: Whole) -> None:
 def _keep_corners(obj: bpy.types.Object, triangles: Ints) -> None:
     """Replace an object's polygons by triangles (T, 3) of its own corners."""
     old, groups = obj.data, tuple(obj.vertex_groups.keys())
-    used, corners = np.unique(read(old.loops, "vertex_index", 1, np.int32)[triangles, 0], return_inverse=True)
+    vertices: Ints = read(old.loops, "vertex_index", 1, np.int32)[:, 0]
+    used, corners = np.unique(vertices[triangles], return_inverse=True)
     shapes = {key.name: points_of(key)[used] for key in old.shape_keys.key_blocks}
     weights, uvs = weights_of(obj, groups)[:, used], read(old.uv_layers[0].uv, "vector", 2)[triangles]
     mesh = new_mesh(old.name, next(iter(shapes.values())), np.full(len(triangles), 3), corners, uvs)
@@ -66,8 +67,8 @@ def _keep_corners(obj: bpy.types.Object, triangles: Ints) -> None:
     for material in old.materials:
         mesh.materials.append(material)
     _replace_mesh(obj, mesh)
-    for name, vertices in list(shapes.items())[1:]:
-        set_key(obj, name, vertices).value = old.shape_keys.key_blocks[name].value
+    for name, shape in list(shapes.items())[1:]:
+        set_key(obj, name, shape).value = old.shape_keys.key_blocks[name].value
     for name, each in zip(groups, weights, strict=True):
         set_weights(obj, name, each)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import bpy
 import numpy as np
@@ -48,7 +49,7 @@ def _clean_up(before: set[bpy.types.ID], names: dict[bpy.types.ID, str]) -> None
 def _copy_family(
     head: bpy.types.Object, scene: bpy.types.Scene, names: dict[bpy.types.ID, str]
 ) -> bpy.types.Object:
-    def twin(block: bpy.types.ID) -> bpy.types.ID:
+    def twin(block: Any) -> Any:
         copy, name = block.copy(), block.name
         if not block.library and block not in names:
             names[block] = name
@@ -56,7 +57,8 @@ def _copy_family(
             copy.name = name
         return copy
 
-    rig, materials = stored.rig_of(head), {}
+    rig = stored.rig_of(head)
+    materials: dict[bpy.types.Material, bpy.types.Material] = {}
     followers = [obj for obj in stored.followers(head) if obj[stored.PART] != "hair" or not obj.hide_render]
     copies = {obj: twin(obj) for obj in filter(None, [rig, head, *followers])}
     for obj, copy in copies.items():

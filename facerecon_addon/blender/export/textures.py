@@ -12,7 +12,7 @@ from ...core.files.atomic import staged
 from ...core.files.images import jpeg, png
 from ...core.files.obj import one_word
 from .. import stored
-from ..images import ROLE, packed_image, pixels_of
+from ..images import packed_image, pixels_of
 from ..materials import texture_nodes
 
 _SIGNATURES = {b"\x89PN": ".png", b"\xff\xd8\xff": ".jpg"}
@@ -33,7 +33,9 @@ def _files(objects: list[bpy.types.Object], stem: str) -> dict[bpy.types.Image, 
     files: dict[bpy.types.Image, tuple[str, bytes]] = {}
     for image in dict.fromkeys(node.image for obj in objects for node in texture_nodes(obj.data)):
         suffix, content = _file(image)
-        name = "_".join(one_word(part, re.ASCII) for part in (stem, image.get(ROLE, image.name)))  # for USD
+        name = "_".join(
+            one_word(part, re.ASCII) for part in (stem, image.get(stored.TEXTURE_ROLE, image.name))
+        )  # for USD
         taken = any(other == name + suffix for other, _ in files.values())
         files[image] = (name + f"_{len(files)}" * taken + suffix, content)
     return files
@@ -52,7 +54,7 @@ def name_textures(objects: list[bpy.types.Object], stem: str, green_down: bool) 
     """Give the copies' materials packed images that are named for the export, and return their files."""
     files, images = _files(objects, stem), {}
     for old, (name, content) in files.items():
-        if green_down and old.get(ROLE) == "normal":
+        if green_down and old.get(stored.TEXTURE_ROLE) == "normal":
             name, content = (
                 str(Path(name).with_suffix(".jpg")),
                 jpeg(cv2.bitwise_xor(pixels_of(old)[..., :3], np.array([0, 255, 0, 0.0]))),

@@ -95,7 +95,7 @@ def _read(landmarker: vision.FaceLandmarker, frame: Pixels, square: Square) -> t
         return None
     scores = {shape.category_name: shape.score for shape in result.face_blendshapes[0]}
     turn = Rotation.from_matrix(result.facial_transformation_matrixes[0][:3, :3]).as_rotvec()
-    points = transform(to_frame, np.array([(p.x, p.y) for p in result.face_landmarks[0][::8]]) * _CROP)
+    points = transform(to_frame, np.array([(p.x, p.y) for p in result.face_landmarks[0][::8]]) * float(_CROP))
     centre, side = (points.min(axis=0) + points.max(axis=0)) / 2, float(np.ptp(points, axis=0).max())
     # A crop that stays put adds no jitter of its own.
     moved = np.abs([*(centre - square[0]), side - square[1]]).max() > 0.15 * side

@@ -50,7 +50,7 @@ def vertex_areas(vertices: Floats, triangles: Ints) -> Floats:
     """The area (V,) around each vertex."""
     a, b, c = vertices[triangles.T]
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
-    return np.bincount(triangles.ravel(), np.repeat(areas, 3), len(vertices))
+    return np.bincount(triangles.ravel(), np.repeat(areas, 3), len(vertices)).astype(float)
 
 
 def laplacian(vertices: Floats, triangles: Ints) -> sparse.csr_matrix:

@@ -120,6 +120,6 @@ def feature_offsets(model: MorphableModel) -> dict[str, Floats]:
         coefficients = solve_positive(stiffness + _HELD * effects.T @ effects, _HELD * effects[index])
         offsets = mix(coefficients, model.identity) * mask
         sliders[name] = (offsets + mirrored(model, offsets)) / np.float32(
-            2 * max(np.linalg.norm(coefficients) / _MOST_SIGMAS, 1)
+            2 * max(float(np.linalg.norm(coefficients)) / _MOST_SIGMAS, 1)
         )
     return sliders

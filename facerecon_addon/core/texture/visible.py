@@ -111,7 +111,7 @@ def find_visible_skin(
         1 - whiskers * (1 - 0.7 * monochrome)
     )
     keep = np.maximum(marks, 0, dtype=np.float32)
-    shading += glare * rgb(1 - keep)
+    shading += glare * rgb(1.0 - keep)
     even = tinted(average, light.tone)
     gain = np.maximum(even - _BLACK, _BLACK) / np.maximum(
         even * cv2.exp(shading * guidance.delight) - _BLACK, _BLACK

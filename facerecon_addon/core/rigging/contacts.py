@@ -15,7 +15,8 @@ from ..model.surface import vertex_normals
 
 _BINS = 28  # from corner to corner
 # Metres.
-_OVERLAP, _CLEARANCE, _PUSH_WIDTH = 0.0005, 0.0006, 0.003
+_LIP_OVERLAP, _LID_OVERLAP = 0.0005, 0.0009
+_CLEARANCE, _PUSH_WIDTH = 0.0006, 0.003
 _RIM, _LIP_REACH, _LID_REACH = 0.006, 0.016, 0.024
 
 
@@ -27,6 +28,7 @@ class Opening:
     rims: tuple[Ints, Ints]  # the edges (N, 2) near the upper and the lower rim
     movers: Ints  # the vertices that closing it moves
     rises: Floats  # and how far, for each unit of gap
+    overlap: float  # by which the closed rims pass each other
 
     def _across(self, vertices: Floats, points: Floats) -> Floats:
         start, end = vertices[self.corners, 0]
@@ -44,7 +46,7 @@ class Opening:
     def closing(self, vertices: Floats, may_open: bool, yaw: float = 0) -> Floats:
         """The offsets (V, 3) that make the rims just meet, as seen from `yaw` radians to the side."""
         vertices = vertices @ Rotation.from_euler("y", yaw).as_matrix().astype(np.float32)
-        gaps = gaussian_filter1d(maximum_filter1d(self.gaps(vertices), 3), 1) + _OVERLAP
+        gaps = gaussian_filter1d(maximum_filter1d(self.gaps(vertices), 3), 1) + self.overlap
         gaps = np.pad(gaps if may_open else gaps.clip(0), 1)
         places = np.r_[-4, np.arange(_BINS) + 0.5, _BINS + 4]
         offsets = np.zeros_like(vertices)
@@ -77,7 +79,7 @@ def mouth_of(model: MorphableModel) -> Opening:
     rises = 0.5 * smoothstep(_LIP_REACH, 0, np.minimum(upper, lower)) * np.tanh((upper - lower) / 0.003)
     corners = cdist(opened[lips], opened[model.landmarks[[60, 64]]]).min(axis=1)
     rises *= smoothstep(0, _RIM, corners)  # the faces there are too small to move apart
-    return Opening(model.landmarks[[60, 64]], rims, lips[rises != 0], rises[rises != 0])
+    return Opening(model.landmarks[[60, 64]], rims, lips[rises != 0], rises[rises != 0], _LIP_OVERLAP)
 
 
 def sealed_lips(model: MorphableModel, neutral: Floats) -> Floats:
@@ -158,6 +160,6 @@ def eyes_of(model: MorphableModel) -> tuple[Eye, ...]:
         falls, rim = -model.blink[:, 1], np.unique(rims[0])
         most = (falls[rim] * np.exp(-((mean[riders, :1] - mean[rim, 0]) ** 2) / 0.003**2)).max(axis=1)
         rises = -smoothstep(0, 0.85, falls[riders] / np.maximum(most, 0.0015))
-        opening = Opening(loop[[0, 3]], rims, riders, rises)
+        opening = Opening(loop[[0, 3]], rims, riders, rises, _LID_OVERLAP)
         eyes.append(Eye(side, ball, opening, riders[riders < model.skin_count], riders))
     return tuple(eyes)

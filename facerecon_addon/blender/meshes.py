@@ -55,6 +55,13 @@ def set_key(obj: bpy.types.Object, name: str, vertices: Floats) -> bpy.types.Sha
     return key
 
 
+def clear_keys(obj: bpy.types.Object) -> None:
+    """Blender leaves the keys' data behind, and reports it as damage when the file is saved."""
+    uid = obj.data.shape_keys and obj.data.shape_keys.session_uid
+    obj.shape_key_clear()
+    bpy.data.batch_remove([keys for keys in bpy.data.shape_keys if keys.session_uid == uid])
+
+
 def set_weights(obj: bpy.types.Object, name: str, weights: Floats) -> None:
     """Add a vertex group, or add to the one with that name."""
     group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)

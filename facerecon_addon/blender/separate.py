@@ -8,7 +8,7 @@ from ..core.arrays import Bools
 from ..core.model.morphable import Part
 from . import stored
 from .followers import add_follower, follow_key
-from .meshes import offsets_of, points_of
+from .meshes import clear_keys, offsets_of, points_of
 from .rig import bind
 from .whole import INDEX, Whole
 
@@ -28,7 +28,7 @@ def separate(whole: Whole) -> None:
         mesh.id_properties_clear()
         mesh.shape_keys.animation_data_clear()
         obj = add_follower(head, name.lower(), mesh)
-        obj.shape_key_clear()
+        clear_keys(obj)
         keep_vertices(mesh, own)
         basis = points_of(head.data.shape_keys.reference_key)[own]
         obj.shape_key_add(name="Basis", from_mix=False)

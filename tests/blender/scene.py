@@ -25,5 +25,7 @@ def datablocks():
         bpy.data.materials,
         bpy.data.images,
         bpy.data.cameras,
+        bpy.data.shape_keys,
+        bpy.data.actions,
     )
     return [sorted(kind.keys()) for kind in kinds]

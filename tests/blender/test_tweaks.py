@@ -150,6 +150,7 @@ def test_separate_eyes_and_teeth_follow_sliders_expressions_and_the_rig(made, he
     ops.refit()
     ops.separate_parts()
     assert sorted(obj[stored.PART] for obj in made.children) == ["eyes", "hair", "teeth"]
+    assert len(bpy.data.shape_keys) == 4
     np.testing.assert_allclose(posed(), whole, atol=1e-4)
 
 

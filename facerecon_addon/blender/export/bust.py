@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from ...core.model.morphable import Part
-from ..meshes import read
+from ..meshes import clear_keys, read
 from ..separate import keep_vertices
 from ..whole import Whole
 from .reduce import drop_loose_strands
@@ -21,7 +21,7 @@ def make_bust(whole: Whole, detail: str) -> bpy.types.Object:
     solid, graph = bmesh.new(), bpy.context.evaluated_depsgraph_get
     outside = whole.model.vertices_of(Part.SKIN, Part.SOCKET, Part.EYE, Part.CORNEA)
     for obj, own in whole.pieces.items():
-        obj.shape_key_clear()
+        clear_keys(obj)
         keep_vertices(obj.data, np.isin(own, outside))
         solid.from_mesh(obj.data)
     lowest = min(vertex.co.z for vertex in solid.verts) - _PLINTH
@@ -32,7 +32,7 @@ def make_bust(whole: Whole, detail: str) -> bpy.types.Object:
         vertex.co.z = lowest
     bmesh.ops.holes_fill(solid, edges=solid.edges)
     for obj in whole.hair:
-        obj.shape_key_clear()
+        clear_keys(obj)
         obj.modifiers.clear()
         drop_loose_strands(obj.data)
         obj.modifiers.new("Solidify", "SOLIDIFY").thickness = _HAIR_THICKNESS

@@ -8,7 +8,7 @@ from ...core.errors import FaceReconError
 from ...core.model.morphable import Part
 from ...core.rigging.levels import HAIR_TRIANGLES, Levels
 from ...core.trained import load_trained
-from ..meshes import new_mesh, points_of, read, set_key, set_weights, weights_of
+from ..meshes import clear_keys, new_mesh, points_of, read, set_key, set_weights, weights_of
 from ..separate import keep_vertices
 from ..whole import Whole
 
@@ -22,7 +22,7 @@ def reduce(whole: Whole, level: str) -> None:
             raise FaceReconError(f"The faces of {obj.name} were edited, so it has only its full detail.")
         _keep_corners(obj, np.searchsorted(corners, triangles[np.isin(triangles[:, 0], corners)]))
     for obj in whole.hair:
-        obj.shape_key_clear()
+        clear_keys(obj)
         drop_loose_strands(obj.data)
         obj.modifiers.new("Decimate", "DECIMATE").ratio = HAIR_TRIANGLES[level] / (2 * len(obj.data.polygons))
         for modifier in obj.modifiers:

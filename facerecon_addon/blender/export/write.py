@@ -10,6 +10,7 @@ from ...core.files.atomic import staged
 from ...core.settings import ExportOptions
 from .. import stored
 from ..animation import set_curve
+from ..meshes import clear_keys
 from ..refit import refit
 from ..rig import add_rig
 from ..sliders import apply_identity
@@ -70,7 +71,7 @@ def _prepare(copy: bpy.types.Object, suffix: str, options: ExportOptions) -> Non
             drop_eye_shells(whole)
         for obj in copy.children:
             if obj.data.shape_keys and len(obj.data.shape_keys.key_blocks) == 1:
-                obj.shape_key_clear()
+                clear_keys(obj)
             obj.parent = copy.parent or copy  # a skinned mesh under another confuses importers
 
 

@@ -9,7 +9,8 @@ from ..colour import LUMINANCE
 from .canvas import Canvas
 
 _ROBUST_SCALE = 0.12  # in log sRGB; beards, brows and glasses lie beyond it
-_EVEN_SPREAD, _ASIDE = 0.08, 2.0
+_ABOVE_MEDIAN = 0.042  # in even light, the middle of a face is this much brighter than its median
+_EVEN_SPREAD, _ASIDE = 0.12, 2.0
 _MAX_SHADING = (-1.5, 0.5)
 # Of a broad difference from average skin that both sides show: the share that is believed, and at most.
 _OWN_SHARE, _OWN_BRIGHTNESS, _OWN_HUE = 0.55, 0.05, 0.025
@@ -53,13 +54,14 @@ def estimate_light(
         solution = np.linalg.solve(weighted @ basis + stiffness, weighted @ brightness)
         robust = weight / (1 + ((brightness - basis @ solution) / _ROBUST_SCALE) ** 2)
     shading = light @ solution[: light.shape[1]]
-    # Skin has its own tone at the face's median shading. Light from aside leaves most of a face darker
+    # Skin has its own tone near the face's median shading. Light from aside leaves most of a face darker
     # than that, so the tone moves towards the brightest part, as far as that outshines the face's front.
     middle, top = (weighted_quantile(shading[:, None], weight, share) for share in (0.5, 0.95))
     aside = top - np.average(shading, weights=weight * (facing.clip(0) ** 30 + 1e-9))
     shading = (
         shading[:, None]
         - middle
+        - _ABOVE_MEDIAN
         - np.minimum(top - middle - _EVEN_SPREAD, _ASIDE * (aside - 0.04)).clip(0, most_lift)
     )
     log_tone = weighted_quantile(ratio - shading, robust * (1 - 0.8 * canvas.beard))

@@ -15,7 +15,7 @@ from .symmetry import mirror_gaps
 from .visible import VisibleSkin
 
 _MAX_GAIN = 4.0
-_GRAIN_GAIN, _GRAIN_RANGE = 2.45, (0.016, 0.045)  # from a photo's grain to the mottle's deviation
+_GRAIN_GAIN, _GRAIN_RANGE = 2.85, (0.019, 0.045)  # from a photo's grain to the mottle's deviation
 _STUBBLE, _STRANDS = 0.13, 0.11  # deviations, at most
 _HARSH = 0.035  # a photo's grain beyond this is its noise or its contrast
 

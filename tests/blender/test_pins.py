@@ -83,7 +83,7 @@ def test_a_few_pins_fit_a_face_without_the_detector(addon, london, model):
     assert np.linalg.norm(landmarks_in_camera(head, model) - truth, axis=1)[17:].mean() < 9
     before = np.abs(colours(head) - detected).mean()
     bpy.ops.facerecon.update_skin()
-    assert np.abs(colours(head) - detected).mean() < 0.7 * before
+    assert np.abs(colours(head) - detected).mean() < 0.8 * before
 
 
 def test_updating_the_skin_keeps_paint_and_sculpted_hair_and_spares_a_duplicate(made):

@@ -43,7 +43,7 @@ def test_the_slider_sets_how_much_light_is_taken_out(head, model, tmp_path):
     np.testing.assert_allclose(ratios, [0.55, 0.75, 1], atol=0.07)
 
 
-def test_a_colour_cast_is_reduced(head, model, tmp_path):
+def test_a_colour_cast_is_mostly_taken_out(head, model, tmp_path):
     def cast(pixels):
         pixels[:] = pixels * [0.6, 0.85, 1]
 
@@ -53,7 +53,7 @@ def test_a_colour_cast_is_reduced(head, model, tmp_path):
         (edited(head, cast, tmp_path, Settings(512, delight=share)) for share in (0, 1)),
     )
     errors = [np.ptp(np.log(each[face].mean(axis=0) / clean[face].mean(axis=0))) for each in (kept, removed)]
-    assert errors[1] < 0.7 * errors[0]
+    assert errors[1] < 0.55 * errors[0]
 
 
 def test_real_glasses_are_found(shared, model):

@@ -52,6 +52,12 @@ class Projection:
         places = self.texel_places[rows] * len(self.portrait.sharp) - 0.5
         return _remap(self.portrait.sharp, cv2.resize(places, size), cv2.INTER_LINEAR)
 
+    def surroundings(self) -> Floats:
+        """Some sRGB colours (N, 3) of the wall and the clothes."""
+        hair, _, framed = cv2.split(self.masks[::4, ::4])
+        head = cv2.dilate(self.raster.covered[::4, ::4].astype(np.uint8), np.ones((5, 5), np.uint8))
+        return self.portrait.small[::4, ::4][(head == 0) & (hair < 0.1) & (framed > 0.5)] / 255
+
     def to_portrait(self, points: Floats) -> Floats:
         """Points (..., 3) as x and y in the small portrait, and depth."""
         projected = self.camera.project(points.reshape(-1, 3))

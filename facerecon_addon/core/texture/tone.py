@@ -4,11 +4,14 @@ import cv2
 import numpy as np
 
 from ..arrays import Floats
+from ..colour import LUMINANCE
 
 # In CIELAB, the range of the evenly lit training people, from the palest to the darkest.
 _HUE_DEGREES, _CHROMA, _LIGHTEST = (41, 68), (13, 33), 77
 _DARKEST_GUESS = 32  # the lightness of a monochrome face says little of its skin
 _MOST_DARKENING = 7
+_USUAL_AB = (15, 20)
+_CAST, _FEWEST_SURROUNDINGS = (0.12, 0.8), 500  # in log sRGB: less is no cast, and more is paint
 _DEPTH = 0.2  # how far into a range a colour is brought, at most
 
 
@@ -18,9 +21,28 @@ def _eased_into(value: float, low: float, high: float) -> float:
     return inside - _DEPTH * (high - low) * float(np.tanh((value - inside) / (high - low)))
 
 
+def _lab(colours: Floats) -> Floats:
+    return cv2.cvtColor(colours.astype(np.float32).clip(0, 1).reshape(1, -1, 3), cv2.COLOR_RGB2Lab)[0]
+
+
+def balanced_tone(tone: Floats, surroundings: Floats) -> Floats:
+    """The tone (3,) as if the brightest of the sRGB colours (N, 3) around the head were white.
+
+    They may be a coloured wall, so this goes only as far as it brings the skin towards the usual.
+    """
+    if len(surroundings) < _FEWEST_SURROUNDINGS:
+        return tone
+    lowest = surroundings.min(axis=1)
+    cast = np.log(surroundings[lowest >= np.quantile(lowest, 0.95)].mean(axis=0) + 0.02)
+    if not _CAST[0] < np.ptp(cast) < _CAST[1] or lowest.max() < 0.35:
+        return tone
+    tones = tone * np.exp(np.linspace(0, -1, 21)[:, None] * (cast - cast @ LUMINANCE))
+    return tones[np.square(_lab(tones)[:, 1:] - _USUAL_AB).sum(axis=1).argmin()].astype(np.float32)
+
+
 def natural_tone(tone: Floats, monochrome: bool) -> Floats:
     """The sRGB tone (3,) without the light's cast or overexposure. A colour photo is never lightened."""
-    lightness, a, b = cv2.cvtColor(tone.astype(np.float32).clip(0, 1)[None, None], cv2.COLOR_RGB2Lab)[0, 0]
+    lightness, a, b = _lab(tone)[0]
     if monochrome:
         lightness, hue, chroma = np.clip(lightness, _DARKEST_GUESS, _LIGHTEST - 5), 52.0, 22.0
     else:

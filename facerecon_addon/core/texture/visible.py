@@ -13,7 +13,7 @@ from .lighting import estimate_light, with_shadows
 from .outliers import skin_like
 from .project import Projection
 from .sparse_coding import Dictionary, complete
-from .tone import natural_tone
+from .tone import balanced_tone, natural_tone
 
 _BLACK = 0.02  # added before a logarithm, so that noise in the shadows stays small
 _FACING = (0.22, 0.55)  # the cosines between which a texel comes to be trusted
@@ -117,7 +117,7 @@ def find_visible_skin(
         even * cv2.exp(shading * guidance.delight) - _BLACK, _BLACK
     )
     photo_tone = np.maximum(light.tone - _BLACK, _BLACK)
-    tone = natural_tone(photo_tone, monochrome)
+    tone = natural_tone(balanced_tone(photo_tone, projection.surroundings()), monochrome)
     if monochrome:  # the skin takes the average's hues, and a beard stays grey
         tint = albedo.texels / average
         gain *= tint + (grey(tone) / tone - tint) * (0.75 * whiskers)[..., None]

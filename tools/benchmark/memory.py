@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import time
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
@@ -19,10 +20,10 @@ _IN_BLENDER, _IN_BATCH = 100, 2000
 
 
 def _resident_gb(process: int | str) -> float:
-    """Of a process and its children."""
+    """Of a process and its main thread's children; other threads come and go."""
     folder = Path(f"/proc/{process}")
     own = re.search(r"VmRSS:\s*(\d+)", (folder / "status").read_text())
-    children = [child for file in folder.glob("task/*/children") for child in file.read_text().split()]
+    children = (folder / "task" / folder.resolve().name / "children").read_text().split()
     return (int(own[1]) / 1e6 if own else 0) + sum(map(_resident_gb, children))
 
 
@@ -48,7 +49,8 @@ def in_batch(photos: list[Path], work: Path) -> None:
     batch = subprocess.Popen(command("batch", work / "in", "-o", work / "out", "--texture-size", 512))
     while batch.poll() is None:
         quarter = min(len(list(work.glob("out/*.obj"))) * 4 // _IN_BATCH, 3)
-        peaks[quarter] = max(peaks[quarter], _resident_gb(batch.pid))
+        with suppress(OSError):  # a worker has just ended
+            peaks[quarter] = max(peaks[quarter], _resident_gb(batch.pid))
         time.sleep(5)
     title = f"A batch of {_IN_BATCH}, exit status {batch.returncode}"
     print_table(title, ["Quarter", "Peak GB"], enumerate(peaks, 1))

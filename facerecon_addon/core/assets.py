@@ -72,8 +72,8 @@ def asset_path(name: str) -> Path:
 
 
 def _prepare(name: str, source: Path, ready: Path, own: Path) -> None:
-    # The converters need scipy and OpenCV, which enabling the add-on must not wait for.
-    from .landmarks import backbone
+    # Only set-up needs the converters and their libraries.
+    from .landmarks import backbone_graph
     from .model import ict
 
     if name == "model":
@@ -87,7 +87,7 @@ def _prepare(name: str, source: Path, ready: Path, own: Path) -> None:
         if name == "model":
             ict.convert(members).save(path)
         else:
-            path.write_bytes(backbone.convert(content) if name == "backbone" else content)
+            path.write_bytes(backbone_graph.convert(content) if name == "backbone" else content)
 
 
 def _unavailable(asset: Asset, cause: str, folder: Path) -> AssetError:

@@ -3,7 +3,6 @@
 from .fitting.detail import detail_basis
 from .fitting.photos import calibration
 from .hair.cage import cage_of
-from .landmarks import backbone
 from .pipeline import default_model
 from .rigging.features import feature_offsets
 from .texture import grain
@@ -15,7 +14,6 @@ from .texture.relief import relief_files
 def load_everything(texture_size: int) -> None:
     model = default_model()
     calibration()
-    backbone.load_weights()
     for prepare in (detail_basis, cage_of, feature_offsets):
         prepare(model)
     relief_files(model, texture_size)

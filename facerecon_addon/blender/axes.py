@@ -10,12 +10,16 @@ TO_BLENDER = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
 
 def flat_coordinates(vertices: Floats) -> Floats:
     """Core vertices (V, 3) as foreach_set takes them."""
-    return (vertices @ TO_BLENDER.T).astype(np.float32, copy=False).ravel()
+    turned = vertices.astype(np.float32, order="C")  # by column: a head has 300 keys, and the product is slow
+    turned[:, 1], turned[:, 2] = -vertices[:, 2], vertices[:, 1]
+    return turned.ravel()
 
 
 def core_vertices(flat: Floats) -> Floats:
     """The vertices (V, 3) in the core's axes, from what foreach_get gives."""
-    return flat.reshape(-1, 3) @ TO_BLENDER
+    vertices = flat.reshape(-1, 3).copy()
+    vertices[:, 1], vertices[:, 2] = flat.ravel()[2::3], -flat.ravel()[1::3]
+    return vertices
 
 
 def camera_to_head(world_to_camera: Floats) -> Floats:

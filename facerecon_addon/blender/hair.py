@@ -17,16 +17,16 @@ from .whole import ROOT
 _CHECKSUM = "facerecon_checksum"
 
 
-def add_hair(head: bpy.types.Object, hair: Hair, texture: bytes) -> None:
+def add_hair(head: bpy.types.Object, hair: Hair) -> None:
     obj = _add_object(head, hair)
-    add_materials(obj.data, head.name, (HAIR,), {"hair": texture})
+    add_materials(obj.data, head.name, (HAIR,), {"hair": hair.file})
 
 
-def replace_hair(head: bpy.types.Object, hair: Hair | None, files: dict[str, bytes]) -> None:
+def replace_hair(head: bpy.types.Object, hair: Hair | None) -> None:
     """Hair that the artist has reshaped or deleted stays as they left it."""
     old = stored.part_of(head, "hair")
     if hair and not old and not stored.record_of(head).get("had_hair"):
-        add_hair(head, hair, files["hair"])
+        add_hair(head, hair)
     elif hair and old and old.data.shape_keys and _checksum(old.data) == old.data.get(_CHECKSUM):
         new, mesh = _add_object(head, hair), old.data
         for material in mesh.materials:
@@ -36,7 +36,7 @@ def replace_hair(head: bpy.types.Object, hair: Hair | None, files: dict[str, byt
         if not mesh.users:
             bpy.data.meshes.remove(mesh)
         current: bpy.types.Mesh = old.data
-        replace_textures([current], head.name, files)
+        replace_textures([current], head.name, {"hair": hair.file})
 
 
 def _add_object(head: bpy.types.Object, hair: Hair) -> bpy.types.Object:

@@ -8,6 +8,7 @@ from ..core.files.record import Record, to_record
 from ..core.files.textures import texture_files
 from ..core.materials import MATERIALS, SLOT_OF_PART
 from ..core.model.morphable import OPAQUE
+from ..core.parallel import beside
 from ..core.result import Reconstruction
 from ..core.rigging.regions import regions_of
 from . import stored
@@ -23,13 +24,14 @@ def add_head(
     context: bpy.types.Context, head: Reconstruction, name: str, sliders: bool = True
 ) -> bpy.types.Object:
     """Add a head at the 3D cursor, selected. Without `sliders`, its identity is baked in."""
-    model, files = head.model, texture_files(head.model, head.textures)
+    model = head.model
     base = model.mean if sliders else head.neutral
-    mesh = new_mesh(name, base, model.polygon_sizes, model.corner_vertices, model.corner_uvs)
-    mesh.polygons.foreach_set("material_index", np.array(SLOT_OF_PART, np.int32)[model.polygon_parts])
-    set_colours(mesh, head.textures.vertex_colours)
-    add_materials(mesh, mesh.name, MATERIALS, files)
-    obj = _with_sliders(name, mesh, head, to_record(head), sliders)
+    with beside(texture_files, model, head.textures) as encoded:
+        mesh = new_mesh(name, base, model.polygon_sizes, model.corner_vertices, model.corner_uvs)
+        mesh.polygons.foreach_set("material_index", np.array(SLOT_OF_PART, np.int32)[model.polygon_parts])
+        set_colours(mesh, head.textures.vertex_colours)
+        obj = _with_sliders(name, mesh, head, to_record(head), sliders)
+    add_materials(mesh, mesh.name, MATERIALS, encoded.result())
     whole = Whole(obj)
     if sliders:
         add_named_sliders(whole)
@@ -38,7 +40,10 @@ def add_head(
 
     _place(context, obj)
     if head.textures.hair:
-        add_hair(obj, head.textures.hair, files["hair"])
+        add_hair(
+            obj,
+            head.textures.hair,
+        )
     for each in stored.followers(obj):
         each.select_set(True)
     return obj

@@ -23,10 +23,12 @@ if TYPE_CHECKING:
 
 
 def _chosen_photos(context: bpy.types.Context, filepath: str) -> list[Path]:
+    from ..core.opening import checked_paths
+
     chosen = [available(absolute(filepath))] if filepath else [*map(chosen_file, settings_of(context).photos)]
     if not chosen:
         raise FaceReconError("Choose a photo first.")
-    return chosen
+    return checked_paths(chosen)
 
 
 def _start_pinning(context: bpy.types.Context) -> None:

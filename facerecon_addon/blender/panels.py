@@ -8,9 +8,9 @@ from ..core.shape_names import COMPONENT, FEATURES, VISEMES
 from . import stored
 from .cameras import matched_view
 from .face_chooser import draw_faces
-from .job import Job
+from .job import Job, rehearse
 from .photo_list import TAB
-from .properties import settings_of, shown_photo
+from .properties import core_settings, settings_of, shown_photo
 from .sources import chosen_file
 from .thumbnails import faces_of, thumbnail
 
@@ -79,6 +79,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
                 paragraph(context, box, preview)
             else:
                 box.template_icon(preview, scale=6)
+                rehearse(core_settings(context).texture_size)
                 if faces := faces_of(path):
                     draw_faces(box, faces, photo.face)
                 else:

@@ -7,8 +7,7 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProp
 
 from ..core.photo_files import SUFFIXES
 from .boundary import Status
-from .job import warm_up
-from .properties import core_settings, settings_of
+from .properties import settings_of
 from .sources import file_name
 from .stored import TEXTURE_ROLE
 
@@ -50,7 +49,6 @@ class FACERECON_OT_choose_photos(bpy.types.Operator):
         settings.active_photo = len(settings.photos) - len(names)
         if context.area:
             context.area.tag_redraw()
-            warm_up(core_settings(context).texture_size)
         return {"FINISHED"}
 
 

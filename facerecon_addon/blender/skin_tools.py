@@ -86,7 +86,7 @@ class FACERECON_OT_update_skin(SlowOperator, bpy.types.Operator):
         for obj, own in whole.pieces.items():
             set_colours(obj.data, result.vertex_colours[own])
         replace_textures([obj.data for obj in whole.pieces], head.name, files)
-        replace_hair(head, result.hair, files)
+        replace_hair(head, result.hair)
 
 
 CLASSES = (FACERECON_OT_mark_skin, FACERECON_OT_update_skin)

@@ -18,7 +18,6 @@ from ..core.brought import reconstruct_any
 from ..core.errors import FaceReconError
 from ..core.files.atomic import staged
 from ..core.files.reading import files_in
-from ..core.model.bring import bring_model
 from ..core.parallel import beside
 from ..core.photo_files import SUFFIXES
 from ..core.settings import ExportOptions, Settings
@@ -62,6 +61,8 @@ def run(tasks: list[Task], jobs: int | None, resume: bool, terminal: TextIO) -> 
     for name in assets.NEEDED_FOR_A_HEAD:
         assets.asset_path(name)
     if model := tasks[0].settings.model:
+        from ..core.model.bring import bring_model
+
         bring_model(model)  # a wrong one is refused once
     results = _outcomes(todo, min(jobs or os.cpu_count() or 1, len(todo)))
     bar = tqdm(results, total=len(tasks), initial=len(outcomes), unit="head", file=terminal, disable=None)

@@ -114,6 +114,10 @@ def _options(args: argparse.Namespace, suffix: str) -> ExportOptions:
 def _reconstruct(args: argparse.Namespace, terminal: TextIO) -> int:
     if args.sample == bool(args.photos):
         raise FaceReconError("Give either photos or --sample.")
+    from ..core.opening import checked_paths
+
+    if args.photos:
+        checked_paths(args.photos)  # before the slow imports
     from ..core.assets import asset_path
     from ..core.brought import reconstruct_any
     from .make import write_head

@@ -17,11 +17,11 @@ from .fitting.correspondence import plain_colours
 from .fitting.photos import fit_uncalibrated, one_each
 from .fitting.solver import Fit
 from .linear import mix, one_thread_pool
-from .model.bring import bring_model
 from .model.morphable import MorphableModel, Part
 from .model.render import render
 from .model.surface import SurfacePoints
-from .pipeline import checked_paths, reconstruct
+from .opening import checked_paths
+from .pipeline import reconstruct
 from .preview import CENTRE, FIELD
 from .result import Reconstruction
 from .settings import Method, Progress, Settings, silent
@@ -78,6 +78,8 @@ def reconstruct_with(
     faces: Sequence[int] = (),
 ) -> BroughtHead:
     """Raises FaceReconError with a message for the user. The calibrated method falls back on the plain."""
+    from .model.bring import bring_model  # its readers take a third of a second to import
+
     paths = checked_paths(photos)
     progress(0, "Loading the model")
     model = bring_model(model_file)

@@ -7,20 +7,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import pi_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from .arrays import Floats, Pixels
-from .errors import FaceReconError
+from .opening import open_photo
 
-MAX_MEGAPIXELS = 250
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _LARGE_PIXELS = 6e6
 _BACKDROP = (128, 128, 128)
-
-pi_heif.register_heif_opener()
-# Pillow's own guard would refuse a 200-megapixel phone photo; ours is checked before decoding.
-Image.MAX_IMAGE_PIXELS = None
 
 
 @dataclass(frozen=True)
@@ -65,21 +59,12 @@ class Photo:
 
 def load_photo(path: Path, longest_side: int | None = None) -> Photo:
     """Decode a photo, shrunk to `longest_side` pixels if that is given."""
-    try:
-        with Image.open(path) as file:
-            if file.width * file.height > MAX_MEGAPIXELS * 1e6:
-                raise FaceReconError(f"{path.name} is larger than {MAX_MEGAPIXELS} megapixels.")
-            if longest_side:
-                file.draft(None, (longest_side, longest_side))
-            exif = file.getexif().get_ifd(ExifTags.IFD.Exif)
-            ImageOps.exif_transpose(file, in_place=True)
-            pixels = _picture(file, longest_side)
-    except UnidentifiedImageError as error:
-        cause = "is empty" if path.stat().st_size == 0 else "is not an image that FaceRecon reads"
-        raise FaceReconError(f"{path.name} {cause}.") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
-        cause = getattr(error, "strerror", None) or "the file is damaged or cut off"
-        raise FaceReconError(f"Cannot read {path.name}: {cause}.") from error
+    with open_photo(path) as file:
+        if longest_side:
+            file.draft(None, (longest_side, longest_side))
+        exif = file.getexif().get_ifd(ExifTags.IFD.Exif)
+        ImageOps.exif_transpose(file, in_place=True)
+        pixels = _picture(file, longest_side)
     focal_mm = exif.get(ExifTags.Base.FocalLengthIn35mmFilm)
     if not isinstance(focal_mm, int) or focal_mm <= 0:
         return Photo(path.name, pixels)

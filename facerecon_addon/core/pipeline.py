@@ -11,13 +11,16 @@ from .fitting.photos import fit_photos
 from .fitting.pins import blank_fit
 from .fitting.solver import Fit
 from .landmarks.portrait import cut_portrait
+from .linear import one_thread_pool
 from .model.morphable import MorphableModel, load_model
+from .opening import checked_paths
+from .parallel import beside
 from .photo import load_photo
 from .result import Reconstruction, Textures
 from .settings import Progress, Settings, part_of, silent
 from .texture.paint import paint, paint_average
+from .warm_up import warm_up
 
-MAX_PHOTOS = 30
 _DEFAULTS = Settings()
 
 
@@ -26,16 +29,7 @@ def default_model() -> MorphableModel:
     return load_model(asset_path("model"))
 
 
-def checked_paths(photos: Sequence[Path | str]) -> list[Path]:
-    if not 1 <= len(photos) <= MAX_PHOTOS:
-        raise FaceReconError(f"A head takes 1 to {MAX_PHOTOS} photos, not {len(photos)}.")
-    paths = [Path(photo) for photo in photos]
-    for path in paths:
-        if not path.exists():
-            raise FaceReconError(f"{path} was not found.")
-    return paths
-
-
+@one_thread_pool()
 def reconstruct(
     photos: Sequence[Path | str],
     settings: Settings = _DEFAULTS,
@@ -49,7 +43,8 @@ def reconstruct(
     paths = checked_paths(photos)
     progress(0, "Loading the model")
     model = default_model()
-    fitted = fit_photos(model, paths, settings.method, part_of(progress, 0.05, 0.55), faces)
+    with beside(warm_up, model, settings.texture_size):
+        fitted = fit_photos(model, paths, settings.method, part_of(progress, 0.05, 0.55), faces)
     textures = paint(model, fitted.fit, fitted.portraits, settings, part_of(progress, 0.55, 1))
     progress(1, "Building the head")
     causes = zip(fitted.photos, textures.shortcomings, strict=True)

@@ -28,7 +28,7 @@ def preview(head: Reconstruction, yaw: float, size: int) -> Pixels:
         (head.neutral, model.corner_vertices[corners[chosen]], model.corner_uvs[corners[chosen]], texture)
         for chosen, texture in (
             (parts <= Part.SOCKET, textures.skin),
-            (np.isin(parts, OPAQUE[2:]), textures.parts[..., :3]),
+            (np.isin(parts, OPAQUE[2:]), textures.parts.texture[..., :3]),
         )
     ]
     if hair := textures.hair:

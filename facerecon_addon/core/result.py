@@ -8,12 +8,13 @@ from .arrays import Floats, Pixels
 from .fitting.solver import Fit
 from .hair.mesh import Hair
 from .model.morphable import MorphableModel
+from .texture.parts import Parts
 
 
 @dataclass(frozen=True)
 class Textures:
     skin: Pixels  # (N, N, 3)
-    parts: Pixels  # (M, M, 4): eyes, gums, teeth and lashes
+    parts: Parts
     vertex_colours: Floats  # (V, 3), sRGB in 0..1
     hair: Hair | None = None
     shortcomings: tuple[str, ...] = ()  # of each photo; see advice.py

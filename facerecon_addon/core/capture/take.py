@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from ..arrays import Floats
 
@@ -18,6 +17,8 @@ class Take:
 
     def at_rate(self, frames_per_second: float) -> "Take":
         seconds = np.arange(int(self.seconds[-1] * frames_per_second + 1.001)) / frames_per_second
-        degree = min(len(self.seconds) - 1, 1)
-        curves = (make_interp_spline(self.seconds, each, degree) for each in (self.shapes, self.turns))
-        return Take(seconds, *(curve(seconds.clip(max=self.seconds[-1])) for curve in curves))
+        shapes, turns = (
+            np.column_stack([np.interp(seconds, self.seconds, curve) for curve in each.T])
+            for each in (self.shapes, self.turns)
+        )
+        return Take(seconds, shapes, turns)

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, smoothstep
@@ -33,7 +34,9 @@ class DetailBasis:
         features = ((np.abs(x) < 0.013) & (np.abs(y) < 0.085) & (z > 0.08)) | (
             cdist(skin, model.mean[model.landmarks[31:]]).min(axis=1) < 0.004
         )
-        bumps = []
+        # Lids, lips and nostrils are each moved on their own, since both sides of them show.
+        rims = _bells(places, model.mean[model.landmarks[31:60]], _RIM_WIDTH)
+        sideways, others = [_sparse(rims)], [_sparse(rims)]
         around = (y > -0.14) & (y < 0.1) & (z > -0.03)
         face = (z > 0.035) & (y > -0.095)
         for region, spacing, width in (
@@ -43,16 +46,13 @@ class DetailBasis:
         ):
             # Mirrored pairs move as mirror images, because a photo often shows only one of them.
             centres = spread_points(skin[region & (x >= 0)], spacing)
-            left, right = (
-                np.exp(-cdist(places, centres * [s, 1, 1], "sqeuclidean") / (2 * width**2)) for s in (1, -1)
-            )
-            bumps.append(np.stack([left - right, left + right, left + right]) / np.sqrt(1 + left * right))
-        # Lids, lips and nostrils are each moved on their own, since both sides of them show.
-        rims = cdist(places, model.mean[model.landmarks[31:60]], "sqeuclidean")
-        bumps.insert(0, np.stack([np.exp(-rims / (2 * _RIM_WIDTH**2))] * 3))
-        self._bumps = np.concatenate(bumps, axis=2).astype(np.float32)  # (3, V, B)
-        self._bumps[np.abs(self._bumps) < 1e-6] = 0
-        self._counts = [group.shape[2] for group in bumps]
+            left, right = (_bells(places, centres * [side, 1, 1], width) for side in (1, -1))
+            overlap = np.sqrt(1 + left * right)
+            sideways.append(_sparse((left - right) / overlap))
+            others.append(_sparse((left + right) / overlap))
+        self._counts = [group.shape[1] for group in others]
+        across, along = (sparse.hstack(groups, format="csr") for groups in (sideways, others))
+        self._bumps = across, along, along  # (V, B) for each axis
         upper, lower = (
             self.at(at_vertices(model.landmarks[list(side)])) for side in zip(*_MEETING, strict=True)
         )
@@ -69,16 +69,29 @@ class DetailBasis:
     def at(self, points: SurfacePoints) -> Floats:
         """The basis (K, N, 3) at points of the mesh."""
         segments = points.on(self._segments[..., None])[:, None] * points.on(self._modes)
-        bumps = points.on(self._bumps).transpose(0, 2, 1)[..., None] * np.eye(3)[:, None, None]
+        interpolation = points.matrix(self._modes.shape[1])
+        bumps = [
+            (interpolation @ each).toarray().T[..., None] * axis
+            for each, axis in zip(self._bumps, np.eye(3), strict=True)
+        ]
         return np.concatenate([*segments, *bumps])
 
     def offsets(self, coefficients: Floats) -> Floats:
         """The offsets (V, 3) for coefficients (K,)."""
         own, bumps = np.split(coefficients.astype(np.float32), [len(self._segments) * SEGMENT_MODES])
         segments = mix(own.reshape(-1, SEGMENT_MODES), self._modes)
-        return (segments * self._segments[..., None]).sum(axis=0) + np.einsum(
-            "dvb,db->vd", self._bumps, bumps.reshape(3, -1)
-        )
+        moves = [each @ heights for each, heights in zip(self._bumps, bumps.reshape(3, -1), strict=True)]
+        return np.einsum("svd,sv->vd", segments, self._segments) + np.column_stack(moves)
+
+
+def _bells(places: Floats, centres: Floats, width: float) -> Floats:
+    """A Gaussian (V, B) around each centre. Its tail is cut short, since denormal numbers are slow."""
+    squares = cdist(places / width, centres / width, "sqeuclidean").astype(np.float32)
+    return np.exp(np.minimum(squares, 40) / -2)
+
+
+def _sparse(bumps: Floats) -> sparse.csr_matrix:
+    return sparse.csr_matrix(bumps * (np.abs(bumps) > 1e-4))
 
 
 @cache

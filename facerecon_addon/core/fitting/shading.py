@@ -57,7 +57,7 @@ class _Samples:
 
 
 @cache
-def _samples(model: MorphableModel) -> _Samples:
+def shading_samples(model: MorphableModel) -> _Samples:
     return _Samples(model)
 
 
@@ -68,7 +68,7 @@ def shading_pull(
 
     The light's nine harmonics and the albedo's modes are fitted too, and eliminated.
     """
-    samples = _samples(model)
+    samples = shading_samples(model)
     normals, pixels = samples.normals(posed), camera.project(posed[samples.vertices])[:, :2]
     places = portrait.from_photo(pixels).astype(np.float32)[None]
     grey = cv2.GaussianBlur(portrait.small @ LUMINANCE, (0, 0), _BLUR)

@@ -40,8 +40,10 @@ class _Graph:
         return self.add("LayerNormalization", x, *plain, name=name, axis=-1, epsilon=1e-6)
 
     def layer(self, x: str, qkv: Affine, mix: Affine, up: Affine, down: Affine) -> str:
-        sizes = {"num_heads": _HEADS, "qkv_hidden_sizes": [_WIDTH] * 3}
-        x = self.add("Add", x, self.affine(self.add("Attention", self.normalised(x), *qkv, scale=1.0, **sizes), *mix))
+        sizes: dict[str, Any] = {"num_heads": _HEADS, "qkv_hidden_sizes": [_WIDTH] * 3}
+        x = self.add(
+            "Add", x, self.affine(self.add("Attention", self.normalised(x), *qkv, scale=1.0, **sizes), *mix)
+        )
         return self.add("Add", x, self.affine(self.add("Gelu", self.affine(self.normalised(x), *up)), *down))
 
 

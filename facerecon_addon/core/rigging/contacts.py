@@ -121,31 +121,50 @@ class Eye:
         low, high = vertices[self.ball].min(axis=0), vertices[self.ball].max(axis=0)
         return np.r_[(low + high)[:2] / 2, low[2] + (high - low)[:2].mean() / 2]
 
-    def clearing(self, neutral: Floats, offsets: Floats) -> Floats:
-        """The offsets (V, 3) that keep the lids outside the ball, all the way into a shape."""
-        centre, needed = self.centre(neutral), np.zeros(len(self.lids))
-        allowed = np.minimum(self._heights(neutral[self.ball], neutral[self.lids], centre), _CLEARANCE)
-        for share in (0.4, 0.7, 1):
-            ball, lids = (neutral[each] + share * offsets[each] for each in (self.ball, self.lids))
-            needed = np.maximum(needed, (allowed - self._heights(ball, lids, centre)) / share)
-        pushes, sunk = np.zeros_like(offsets), needed > 5e-5
-        if sunk.any():
-            riders, lids = (neutral[each] + offsets[each] for each in (self.riders, self.lids[sunk]))
-            nearness = np.exp(-cdist(riders, lids, "sqeuclidean") / (2 * _PUSH_WIDTH**2))
-            pushes[self.riders] = unit(riders - centre) * (nearness * needed[sunk]).max(axis=1, keepdims=True)
-        return pushes
 
-    @staticmethod
-    def _heights(ball: Floats, points: Floats, centre: Floats) -> Floats:
-        """How far points stand off a ball that is round about the axis through its cornea."""
-        ball, points = ball - centre, points - centre
-        radii = np.linalg.norm(ball, axis=1)
-        axis = unit(ball[radii > np.quantile(radii, 0.93)].mean(axis=0))
-        on_ball, on_points = (np.arccos((unit(each) @ axis).clip(-1, 1)) * 12 for each in (ball, points))
+class _Globe:
+    """An eyeball that is round about the axis through its cornea."""
+
+    def __init__(self, ball: Floats, centre: Floats) -> None:
+        radii = np.linalg.norm(ball - centre, axis=1)
+        self._centre, self._axis = (
+            centre,
+            unit((ball - centre)[radii > np.quantile(radii, 0.93)].mean(axis=0)),
+        )
         profile = np.zeros(40)
-        np.maximum.at(profile, np.rint(on_ball).astype(int), radii)
-        known = np.flatnonzero(profile > 0.9 * np.median(radii))
-        return np.linalg.norm(points, axis=1) - np.interp(on_points, known, profile[known])
+        np.maximum.at(profile, np.rint(self._latitudes(ball)).astype(int), radii)
+        self._known = np.flatnonzero(profile > 0.9 * np.median(radii))
+        self._radii = profile[self._known]
+
+    def _latitudes(self, points: Floats) -> Floats:
+        return np.arccos((unit(points - self._centre) @ self._axis).clip(-1, 1)) * 12
+
+    def heights(self, points: Floats) -> Floats:
+        """How far points (N, 3) stand off it."""
+        surface = np.interp(self._latitudes(points), self._known, self._radii)
+        return np.linalg.norm(points - self._centre, axis=1) - surface
+
+
+class Clearance:
+    """Keeps one head's lids outside its eyeball."""
+
+    def __init__(self, eye: Eye, neutral: Floats) -> None:
+        self._eye, self._neutral, self._centre = eye, neutral, eye.centre(neutral)
+        self._still = _Globe(neutral[eye.ball], self._centre)
+        self._allowed = np.minimum(self._still.heights(neutral[eye.lids]), _CLEARANCE)
+
+    def enforce(self, offsets: Floats) -> None:
+        """Push the lids of a shape (V, 3) out, in place, so that they clear the ball all the way into it."""
+        eye, neutral, needed = self._eye, self._neutral, np.zeros(len(self._allowed))
+        turn = offsets[eye.ball]
+        for share in (0.4, 0.7, 1):
+            globe = _Globe(neutral[eye.ball] + share * turn, self._centre) if turn.any() else self._still
+            heights = globe.heights(neutral[eye.lids] + share * offsets[eye.lids])
+            needed = np.maximum(needed, (self._allowed - heights) / share)
+        if (sunk := needed > 5e-5).any():
+            riders, lids = (neutral[each] + offsets[each] for each in (eye.riders, eye.lids[sunk]))
+            logs = np.log(needed[sunk, None]) - cdist(lids, riders, "sqeuclidean") / (2 * _PUSH_WIDTH**2)
+            offsets[eye.riders] += unit(riders - self._centre) * np.exp(logs.max(axis=0))[:, None]
 
 
 @cache

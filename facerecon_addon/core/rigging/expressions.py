@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Floats
 from ..model.morphable import MorphableModel
 from ..shape_names import ARKIT, VISEMES
-from .contacts import eyes_of, mouth_of, tucked_teeth
+from .contacts import Clearance, eyes_of, mouth_of, tucked_teeth
 from .tongue import JAW_OPEN, tongue_offsets
 
 # Degrees about X and Y by which a gaze shape turns the left eye; the model's own move only the lids.
@@ -18,7 +18,7 @@ def adapt_expressions(model: MorphableModel, neutral: Floats) -> dict[str, Float
     """The offsets (V, 3) of each of ARKit's shapes for the head with these vertices."""
     shapes = dict(zip(model.expression_names, model.expressions, strict=True))
     shapes["tongueOut"] = JAW_OPEN * shapes["jawOpen"] + tongue_offsets(model)
-    mouth, eyes = _scales(model, neutral)
+    mouth, eyes = (np.tile(scale, (len(neutral), 1)) for scale in _scales(model, neutral))
     for name, offsets in shapes.items():
         scale = eyes if name.startswith(("eye", "brow")) else mouth
         shapes[name] = offsets * scale
@@ -30,13 +30,13 @@ def adapt_expressions(model: MorphableModel, neutral: Floats) -> dict[str, Float
         for direction, (pitch, outwards) in _GAZE.items():
             turn = Rotation.from_euler("xy", (pitch, outwards * np.sign(centre[0])), degrees=True)
             shapes[f"eyeLook{direction}{eye.side}"][eye.ball] = turn.apply(ball) - ball
-        blink = shapes[f"eyeBlink{eye.side}"]
+        blink, clearance = shapes[f"eyeBlink{eye.side}"], Clearance(eye, neutral)
         for name in ARKIT:
             if name.startswith(("eye", "cheekSquint")) and name.endswith(eye.side):
-                shapes[name] += eye.clearing(neutral, shapes[name])
+                clearance.enforce(shapes[name])
         for step, yaw in enumerate((0, 0.6, -0.6, 0)):
             blink += eye.opening.closing(neutral + blink, step == 0, yaw)
-            blink += eye.clearing(neutral, blink)
+            clearance.enforce(blink)
         for yaw in (0.6, -0.6):
             blink += eye.opening.closing(neutral + blink, False, yaw)
     for offsets in shapes.values():

@@ -17,6 +17,7 @@ from ..result import Reconstruction
 from ..settings import Progress, Settings, part_of, silent
 from ..texture.eyes import BROWN
 from ..texture.paint import paint_average, with_parts
+from ..texture.parts import paint_parts
 from .colour import iris_on_scan, skin_texture
 from .register import register
 from .scan import Scan
@@ -57,7 +58,7 @@ def fit_scan(scan: Scan, settings: Settings, progress: Progress = silent) -> Sca
     if scan.paint:
         iris = iris_on_scan(model, fitted)
         skin = skin_texture(model, fitted, settings.texture_size)
-        textures = with_parts(model, skin, BROWN if iris is None else iris)
+        textures = with_parts(model, skin, paint_parts(model, BROWN if iris is None else iris))
     else:
         textures = paint_average(model, settings.texture_size)
     progress(1, "Building the head")

@@ -46,7 +46,7 @@ def _person(grid: Grid, person: int, stem: Path, progress: Progress) -> Record:
     drawn = random_person(model, random, parts.SIZE)
     neutral, skin = (
         model.shape(drawn.identity),
-        np.vstack([drawn.textures.skin, drawn.textures.parts[..., :3]]),
+        np.vstack([drawn.textures.skin, drawn.textures.parts.texture[..., :3]]),
     )
     sitter = Sitter(neutral, skin, own_shadows(model, neutral), person)
     poses = list(product(grid.pitches, grid.yaws))

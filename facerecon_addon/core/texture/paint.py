@@ -22,7 +22,7 @@ from .albedo import AlbedoModel
 from .canvas import SIZE, canvas_of
 from .completion import complete_skin
 from .eyes import BROWN, iris_colour
-from .parts import colours_at_vertices, line_sockets, paint_parts
+from .parts import Parts, colours_at_vertices, line_sockets, paint_parts
 from .project import project
 from .scalp import find_scalp
 from .skin import paint_skin, with_grain
@@ -64,10 +64,11 @@ def paint(
     albedo, dictionary = load_trained(AlbedoModel), load_trained(Dictionary)
     views = see(model, fit, portraits, progress, Guidance(settings.delight, marks))
     progress(0.5, "Completing the skin")
-    scalp = find_scalp(canvas, views)
-    with beside(make_hair, canvas, fit.neutral(model), views, scalp, max(size // 2, 512)) as hair:
-        skin = paint_skin(canvas, views, complete_skin(canvas, views, albedo, dictionary), scalp, size)
-        textures = with_parts(model, skin, iris_colour(model, views))
+    with beside(lambda: paint_parts(model, iris_colour(model, views))) as parts:
+        scalp = find_scalp(canvas, views)
+        with beside(make_hair, canvas, fit.neutral(model), views, scalp, max(size // 2, 512)) as hair:
+            skin = paint_skin(canvas, views, complete_skin(canvas, views, albedo, dictionary), scalp, size)
+            textures = with_parts(model, skin, parts.result())
     return replace(
         textures, hair=hair.result(), shortcomings=tuple(shortcoming(canvas, view) for view in views)
     )
@@ -76,7 +77,7 @@ def paint(
 def paint_average(model: MorphableModel, size: int) -> Textures:
     """Textures without a photo."""
     skin = to_pixels(load_trained(AlbedoModel).texels * MIDDLE_TONE)
-    return with_parts(model, cv2.resize(skin, (size, size)), BROWN)
+    return with_parts(model, cv2.resize(skin, (size, size)), paint_parts(model, BROWN))
 
 
 def paint_random(
@@ -88,14 +89,13 @@ def paint_random(
     fill, scalp = canvas.atlas.to_texels(own * tone) * albedo.texels, canvas.zone("scalp")
     fill += (hair - fill) * scalp[..., None]
     skin = with_grain(canvas, fill, np.ones_like(scalp), np.full(len(own), _MOTTLE), scalp, size)
-    return with_parts(model, skin, iris)
+    return with_parts(model, skin, paint_parts(model, iris))
 
 
-def with_parts(model: MorphableModel, skin: Pixels, iris: Floats) -> Textures:
+def with_parts(model: MorphableModel, skin: Pixels, parts: Parts) -> Textures:
     line_sockets(model, skin)
-    parts = paint_parts(model, iris)
     small = cv2.resize(skin, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-    colours = colours_at_vertices(model, parts, *set(Part) - {Part.SKIN, Part.SOCKET})
+    colours = colours_at_vertices(model, parts.texture, *set(Part) - {Part.SKIN, Part.SOCKET})
     colours += colours_at_vertices(model, small, Part.SOCKET)
     colours[: model.skin_count] = colours_at_vertices(model, small, Part.SKIN)[: model.skin_count]
     return Textures(skin, parts, colours)

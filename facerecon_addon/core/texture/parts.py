@@ -1,5 +1,6 @@
 """The atlas of eyes, gums, teeth and lashes, and the colours of the mouth's lining."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
@@ -9,6 +10,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints, Pixels, smoothstep
 from ..colour import rgb, tinted, to_pixels
+from ..files.images import png
 from ..model import layout
 from ..model.morphable import MorphableModel, Part
 from .atlas import Atlas, make_atlas
@@ -22,6 +24,12 @@ _ENAMEL, _DENTINE = np.array([0.9, 0.88, 0.82]), np.array([0.85, 0.78, 0.64])
 _GUM = np.array([0.72, 0.4, 0.41])
 _LINING = np.array([0.66, 0.36, 0.35])
 _LASH = (24, 18, 15)
+
+
+@dataclass(frozen=True)
+class Parts:
+    texture: Pixels  # (SIZE, SIZE, 4)
+    file: bytes  # the texture as PNG, which is slow enough to be worth encoding beside the skin
 
 
 def _throat_shade(model: MorphableModel) -> Floats:
@@ -45,12 +53,12 @@ def _blank(model: MorphableModel) -> tuple[Pixels, Floats, Floats]:
     return image, *eye_layers(len(image[layout.window(layout.EYE, SIZE)]))
 
 
-def paint_parts(model: MorphableModel, iris: Floats) -> Pixels:
-    """The atlas (SIZE, SIZE, 4) for an iris of this sRGB colour."""
+def paint_parts(model: MorphableModel, iris: Floats) -> Parts:
+    """The atlas for an iris of this sRGB colour."""
     blank, sclera, fibres = _blank(model)
     image = blank.copy()
     image[layout.window(layout.EYE, SIZE)][..., :3] = to_pixels(sclera + tinted(rgb(fibres[..., 0]), iris))
-    return image
+    return Parts(image, png(image))
 
 
 def _lash_cover(size: int) -> Pixels:

@@ -6,6 +6,7 @@ import numpy as np
 from ..core.brought import BroughtHead
 from ..core.files.record import Record, to_record
 from ..core.files.textures import texture_files
+from ..core.linear import one_thread_pool
 from ..core.materials import MATERIALS, SLOT_OF_PART
 from ..core.model.morphable import OPAQUE
 from ..core.parallel import beside
@@ -20,6 +21,7 @@ from .sliders import add_named_sliders
 from .whole import Whole
 
 
+@one_thread_pool()
 def add_head(
     context: bpy.types.Context, head: Reconstruction, name: str, sliders: bool = True
 ) -> bpy.types.Object:

@@ -18,6 +18,7 @@ from ..core.brought import reconstruct_any
 from ..core.errors import FaceReconError
 from ..core.files.atomic import staged
 from ..core.files.reading import files_in
+from ..core.linear import one_thread_pool
 from ..core.parallel import beside
 from ..core.photo_files import SUFFIXES
 from ..core.settings import ExportOptions, Settings
@@ -99,6 +100,7 @@ def use_one_core() -> None:
     threadpool_limits(1)
 
 
+@one_thread_pool()
 def _attempt(task: Task) -> Outcome:
     try:
         fingerprint = task.fingerprint()

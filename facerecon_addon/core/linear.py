@@ -46,6 +46,12 @@ def product(a: Floats, b: Floats) -> Floats:
     return get_blas_funcs("gemm", (a, b))(1, first, second, trans_a=turn_first, trans_b=turn_second).T
 
 
+def gram(rows: Floats) -> Floats:
+    """rowsᵀ @ rows, in half of a product's time."""
+    upper = get_blas_funcs("syrk", (rows,))(1, rows.T)
+    return upper + np.triu(upper, 1).T
+
+
 def solve_positive(matrix: Floats, values: Floats) -> Floats:
     """matrix⁻¹ @ values, for a symmetric, positive definite matrix."""
     return cho_solve(cho_factor(matrix, check_finite=False), values, check_finite=False)

@@ -27,12 +27,12 @@ def rasterise(corners: Floats, size_px: tuple[int, int], cull: bool = False) -> 
     With `cull`, those that face away are skipped: fronts run anticlockwise as the image is seen.
     """
     width, height = size_px
-    x, y, z = corners.astype(np.float64).transpose(2, 1, 0)
+    x, y, z = np.ascontiguousarray(corners.transpose(2, 1, 0), np.float64)
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
     top = np.ceil(y.min(axis=0)).clip(0, height).astype(np.intp)
     bottom = np.ceil(y.max(axis=0)).clip(0, height).astype(np.intp)
     drawn = np.flatnonzero(((area < 0) if cull else (area != 0)) & (bottom > top))
-    x, y, z, area = x[:, drawn], y[:, drawn], z[:, drawn], area[drawn]
+    x, y, z, area = (each.take(drawn, axis=-1) for each in (x, y, z, area))
 
     # 1/depth is linear on the screen.
     w = 1 / z
@@ -45,10 +45,11 @@ def rasterise(corners: Floats, size_px: tuple[int, int], cull: bool = False) -> 
     x, y = np.take_along_axis(x, order, 0), np.take_along_axis(y, order, 0)
     slopes = [(x[b] - x[a]) / np.maximum(y[b] - y[a], 1e-12) for a, b in ((0, 2), (0, 1), (1, 2))]
     face, row = _expand(top[drawn], bottom[drawn])
-    long = x[0, face] + slopes[0][face] * (row - y[0, face])
-    upper = x[0, face] + slopes[1][face] * (row - y[0, face])
-    lower = x[1, face] + slopes[2][face] * (row - y[1, face])
-    short = np.where(row < y[1, face], upper, lower)
+    starts, (below_top, below_middle) = x[:2].take(face, axis=1), row - y[:2].take(face, axis=1)
+    long = starts[0] + slopes[0][face] * below_top
+    upper = starts[0] + slopes[1][face] * below_top
+    lower = starts[1] + slopes[2][face] * below_middle
+    short = np.where(below_middle < 0, upper, lower)
     span, column = _expand(
         np.ceil(np.minimum(long, short)).clip(0, width).astype(np.intp),
         np.ceil(np.maximum(long, short)).clip(0, width).astype(np.intp),

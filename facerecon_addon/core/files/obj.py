@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..hair.mesh import Hair
+from ..linear import one_thread_pool
 from ..materials import HAIR, MATERIALS, SLOT_OF_PART, Material
 from ..model.morphable import MorphableModel
 from ..parallel import beside
@@ -21,6 +22,7 @@ _VERTEX, _UV = "v %.6f %.6f %.6f\n", "vt %.6f %.6f\n"
 _MAPS = {"roughness": "map_Pr", "normal": "map_Bump"}  # as Blender writes and reads them
 
 
+@one_thread_pool()
 def write_obj(head: Reconstruction, target: Path) -> None:
     stem = one_word(target.stem)
     hair = head.textures.hair

@@ -27,11 +27,12 @@ def silhouette(
     skin, triangles = vertices[: model.skin_count], model.skin_triangles
     projected = camera.project(skin)
     projected[:, :2] = portrait.from_photo(projected[:, :2]) * _MASK / len(portrait.small)
-    a, b, c = projected[triangles.T]
-    front = np.cross(b - a, c - a)[:, 2] < 0
+    corners = projected.take(triangles, axis=0)
+    (ax, ay), (bx, by), (cx, cy) = corners[..., :2].transpose(1, 2, 0)
+    front = (bx - ax) * (cy - ay) < (by - ay) * (cx - ax)
     sides = [np.bincount(triangles[chosen].ravel(), minlength=len(skin)) > 0 for chosen in (front, ~front)]
     rim = np.flatnonzero(sides[0] & sides[1])
-    covered = rasterise(projected[triangles], (_MASK, _MASK)).covered.astype(np.uint8)
+    covered = rasterise(corners, (_MASK, _MASK)).covered.astype(np.uint8)
     interior = cv2.erode(cv2.morphologyEx(covered, cv2.MORPH_CLOSE, np.ones((2, 2))), np.ones((3, 3)))
     x, y = np.rint(projected[rim, :2]).astype(int).clip(0, _MASK - 1).T
     rim = rim[interior[y, x] == 0]

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats
 from ..camera import Camera, rigid
-from ..linear import product, solve_positive
+from ..linear import gram, product, solve_positive
 from ..model.morphable import MorphableModel
 from ..model.surface import SurfacePoints
 
@@ -193,7 +193,8 @@ def _normal_equations(errors: Floats, jacobian: Floats, robust: bool) -> tuple[F
     squares = np.square(errors).sum(axis=1, keepdims=True)
     root = 1 / np.sqrt(1 + robust * squares / _ROBUST_SIGMAS**2)
     rows = (jacobian * root[..., None]).reshape(-1, jacobian.shape[2])
-    return product(rows.T, rows), np.einsum("nk,n->k", rows, (errors * root).ravel())
+    used = rows[:, :_POSE].any(axis=1)  # a point of an outline has one error, not two
+    return gram(rows[used]), np.einsum("nk,n->k", rows, (errors * root).ravel())
 
 
 def _own_step(h: Floats, g: Floats, view: View, prior: ViewPrior) -> tuple[Floats, Floats]:

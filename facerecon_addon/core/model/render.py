@@ -14,7 +14,7 @@ _BACKDROP = 0.25
 
 def draw(model: MorphableModel, projected: Floats, size_px: tuple[int, int]) -> Raster:
     """Which of the model's opaque triangles each pixel shows."""
-    return rasterise(projected[model.opaque_triangles], size_px, cull=True)
+    return rasterise(projected.take(model.opaque_triangles, axis=0), size_px, cull=True)
 
 
 def surface_under(model: MorphableModel, projected: Floats, raster: Raster, pixels: Floats) -> SurfacePoints:

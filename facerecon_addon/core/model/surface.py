@@ -23,7 +23,7 @@ class SurfacePoints:
 
     def on(self, values: Floats) -> Floats:
         """Vertex values (..., V, D) at the points (..., N, D)."""
-        a, b, c = (values[..., self.vertices[:, i], :] * self.weights[:, i, None] for i in range(3))
+        a, b, c = (values.take(self.vertices[:, i], axis=-2) * self.weights[:, i, None] for i in range(3))
         return a + b + c
 
     def matrix(self, vertex_count: int) -> sparse.csr_matrix:
@@ -40,7 +40,7 @@ def at_vertices(vertices: Ints) -> SurfacePoints:
 
 def vertex_normals(vertices: Floats, triangles: Ints) -> Floats:
     """Unit normals (V, 3), weighted by area; zero for a vertex in no triangle."""
-    a, b, c = vertices[triangles.T]
+    a, b, c = vertices.take(triangles.T, axis=0)
     faces = np.cross(b - a, c - a)
     sums = [np.bincount(triangles.ravel(), np.repeat(axis, 3), len(vertices)) for axis in faces.T]
     return unit(np.column_stack(sums)).astype(np.float32)
@@ -48,7 +48,7 @@ def vertex_normals(vertices: Floats, triangles: Ints) -> Floats:
 
 def vertex_areas(vertices: Floats, triangles: Ints) -> Floats:
     """The area (V,) around each vertex."""
-    a, b, c = vertices[triangles.T]
+    a, b, c = vertices.take(triangles.T, axis=0)
     areas = np.linalg.norm(np.cross(b - a, c - a), axis=1) / 6
     return np.bincount(triangles.ravel(), np.repeat(areas, 3), len(vertices)).astype(float)
 

@@ -12,6 +12,7 @@ from ..landmarks import occluders
 from ..landmarks.portrait import FIELD, SIZE, Portrait
 from ..model.render import draw
 from ..model.surface import vertex_areas, vertex_normals
+from ..parallel import beside
 from ..raster import Raster
 from .canvas import Canvas
 from .screening import screen
@@ -78,9 +79,10 @@ def project(canvas: Canvas, portrait: Portrait, fit: Fit, index: int) -> Project
     framed = portrait.inside_frame(projected[:, :2])
     projected[:, :2] = portrait.from_photo(projected[:, :2])
     centre = portrait.from_photo(camera.project(occluders.CENTRE[None])[0, :2])
-    screened = screen(portrait, centre, side_on=unit(camera.position)[2] < _SIDE_ON)
+    with beside(screen, portrait, centre, unit(camera.position)[2] < _SIDE_ON) as screening:
+        raster = draw(model, projected, (SIZE, SIZE))
+    screened = screening.result()
     portrait = screened.portrait
-    raster = draw(model, projected, (SIZE, SIZE))
     skin = slice(model.skin_count)
     normals = vertex_normals(vertices[skin], model.skin_triangles)
     facing = (normals * unit(camera.position - vertices[skin])).sum(axis=1)

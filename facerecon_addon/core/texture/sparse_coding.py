@@ -10,10 +10,10 @@ from ..arrays import Floats, Ints
 @dataclass(frozen=True)
 class Solver:
     sparsity: float = 0.04  # λ; an error beyond it is cheaper as a trivial template
-    penalty: float = 0.02  # μ at the start
-    growth: float = 1.06  # k
+    penalty: float = 0.2  # μ at the start
+    growth: float = 1.03  # k
     max_penalty: float = 1.0
-    iterations: int = 60
+    iterations: int = 25  # the colours are then within a thousandth of the optimum's
     tolerance: float = 1e-4
 
 

@@ -10,6 +10,7 @@ from facerecon_addon.core.landmarks.find import find_face, find_faces
 from facerecon_addon.core.photo import Photo, load_photo
 from facerecon_addon.core.pipeline import reconstruct
 from facerecon_addon.core.settings import Settings
+from tools.benchmark import finding
 
 SMALL = Settings(texture_size=512)
 
@@ -30,10 +31,24 @@ def test_a_hard_photo_gives_a_head_and_a_reason_to_doubt_it(shared, name):
     assert name in head.advice[0]
 
 
-@pytest.mark.parametrize("name", ["coffee", "coins", "rocket", "chelsea"])
+@pytest.mark.parametrize("name", ["coffee", "coins", "rocket", "chelsea", "hubble_deep_field", "cell"])
 def test_no_face_is_found_where_there_is_none(sample, name):
     with pytest.raises(NoFaceError):
-        find_face(Photo(name, np.asarray(Image.fromarray(getattr(skimage.data, name)()).convert("RGB"))))
+        find_face(Photo(name, finding.scene(name)))
+
+
+@pytest.mark.parametrize("change", [name for name in finding.CHANGES if "24" not in name][1:])
+def test_portraits_and_profiles_are_found_the_right_way_up(shared, change):
+    portraits, profiles = finding.photo_sets(training=True)
+    paths = portraits[:2] + profiles[:2] * ("frame" not in change and "cut" not in change)
+    assert finding.score(paths, finding.CHANGES[change])[0] == len(paths)
+
+
+def test_a_group_on_its_side_keeps_its_faces(shared):
+    pixels = load_photo(shared / "faces/hard/group_solvay_1927.jpg").pixels[300:700, :700]
+    upright, turned = (len(find_faces(Photo("", np.rot90(pixels, turn).copy()))) for turn in (0, 1))
+    assert upright > 10
+    assert turned >= upright - 1
 
 
 def test_a_small_face_in_the_corner_of_a_scene_is_found_and_fitted(head, sample, tmp_path):

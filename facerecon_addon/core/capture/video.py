@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -15,7 +14,7 @@ from scipy.spatial.transform import Rotation
 from ..arrays import Floats, Pixels
 from ..assets import asset_path
 from ..errors import FaceReconError, NoFaceError
-from ..landmarks.faces import search
+from ..landmarks.search import Search
 from ..photo import crop, square_to_photo, transform
 from ..settings import Progress
 from ..shape_names import ARKIT
@@ -23,7 +22,7 @@ from .steadying import steady
 from .take import MAX_MINUTES, Take
 
 _CROP, _MARGIN = 384, 2.2  # pixels, and times the face's size
-_LOOKS = 4  # down to a face of a thirtieth of the frame
+_LOOKS = 2  # down to a face of a thirtieth of the frame
 _RETRY_SECONDS = 0.5  # between thorough searches for a face that is not there
 _SHAPE_JITTER, _TURN_JITTER = 0.035, 0.006
 # What the network reads on a face at rest is taken off, up to this much; and what it reads at full strength.
@@ -81,8 +80,8 @@ def _frames(video: cv2.VideoCapture, decoder: ThreadPoolExecutor) -> Iterator[tu
 
 
 def _find(frame: Pixels) -> Square | None:
-    looks = islice(search(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)), _LOOKS)
-    box = next((box for look in looks for box in look.boxes()), None)
+    looks = Search(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)).upright[:_LOOKS]
+    box = next((box for look in looks for box in look.boxes), None)
     return (box.centre, box.side) if box else None
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..errors import NoFaceError
-from ..landmarks.find import Face, find_face, find_landmarks
+from ..landmarks.confirm import Face
+from ..landmarks.find import find_face, find_landmarks
 from ..landmarks.glance import take_glance
 from ..landmarks.portrait import Portrait, cut_portrait
 from ..linear import one_thread_pool

@@ -1,60 +1,30 @@
 """The faces in a photo: with landmarks or, for a true profile, without."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from ..arrays import Pixels
 from ..errors import NoFaceError
-from ..photo import Photo, Picture, crop, square_to_photo
-from .faces import TURNS, FaceBox, search, seen_again
-from .mesh import Landmarks, landmarks_in
+from ..photo import Photo
+from .confirm import CLEAR_SCORE, Face, confirmed
+from .faces import FaceBox
+from .mesh import Landmarks
+from .search import Search
 
 _MAX_CANDIDATES = 80  # in one look
-_SURE = 8.0  # the presence above which landmarks are right even on a face that is turned far
-_CLEAR_SCORE = 0.8  # an upside-down face scores less
-_PROFILE_SCORE = 0.15  # no second network confirms a profile
-_CERTAIN, _CERTAIN_SCORE = 15.0, 1.5
+_CROWD = 3  # faces of one size
 _SEEN_SHARE = 0.05  # of a look's width: any larger face would have shown in it too
 
 
-@dataclass(frozen=True)
-class Face:
-    box: FaceBox
-    landmarks: Landmarks | None  # None for a profile
-    in_group: bool = False
-
-    def thumbnail(self, pixels: Picture, size: int) -> Pixels:
-        angle = self.landmarks.square()[2] if self.landmarks else self.box.angle
-        return crop(pixels, square_to_photo(self.box.centre, 1.7 * self.box.side, angle, size), size)
-
-
-def _confirmed(pixels: Picture, box: FaceBox) -> Face | None:
-    """Among many tiles, something always half convinces both networks; but only a face does so twice."""
-    landmarks = landmarks_in(pixels, box)
-    if landmarks.presence < _SURE or box.score < _CLEAR_SCORE:
-        # Both networks half believe in an upright face when they are shown a turned one.
-        for turned in (landmarks_in(pixels, box, turn) for turn in TURNS):
-            if turned.presence > max(_SURE, landmarks.presence + 3) and seen_again(pixels, *turned.square()):
-                return Face(box, turned)
-    if box.side_on and landmarks.presence < _SURE and box.score > _PROFILE_SCORE:
-        return Face(box, None) if seen_again(pixels, box.centre, box.side, box.angle) else None
-    likely = landmarks.presence > max(0, min(10 * (1 - box.score), _SURE))
-    certain = landmarks.presence > _CERTAIN or box.score > _CERTAIN_SCORE
-    return Face(box, landmarks) if likely and (certain or seen_again(pixels, *landmarks.square())) else None
-
-
-def _largest(photo: Photo) -> Face:
-    """Only as many looks are taken as it needs."""
+def _largest(photo: Photo, search: Search) -> Face:
+    """Only as many are taken as it needs."""
     best = None
-    for look in search(photo.picture):
-        if best and look.last_resort:
-            continue
-        boxes = look.boxes()
-        for box in boxes[:_MAX_CANDIDATES]:
+    for look in search.in_order():
+        for box in look.boxes[:_MAX_CANDIDATES]:
             larger = not best or (box.side > best.box.side and _apart(box, best.box))
-            if larger and (face := _confirmed(photo.picture, box)):
-                best = replace(face, in_group=any(_apart(box, b) and b.score > _CLEAR_SCORE for b in boxes))
-        if best and best.box.side > _SEEN_SHARE * look.width:
+            if larger and (face := confirmed(photo.picture, box)):
+                others = (other for other in look.boxes if _apart(box, other))
+                best = replace(face, in_group=any(other.score > CLEAR_SCORE for other in others))
+        if best and best.box.side > _SEEN_SHARE * look.tiling.width:
             break
     if not best:
         raise NoFaceError(f"No face was found in {photo.name}.")
@@ -67,17 +37,22 @@ def _apart(box: FaceBox, other: FaceBox) -> bool:
 
 def find_faces(photo: Photo) -> list[Face]:
     """All the faces, largest first."""
-    faces = [_largest(photo)]
-    for look in search(photo.picture):
-        for box in [] if look.last_resort else look.boxes()[:_MAX_CANDIDATES]:
-            if all(_apart(box, face.box) for face in faces) and (face := _confirmed(photo.picture, box)):
+    search = Search(photo.picture)
+    faces = [_largest(photo, search)]
+    turn = round(faces[0].angle / (math.pi / 2)) % 4  # the whole photo may be turned
+    for look in search.upright + (search.turned(turn) if turn else []):
+        for box in look.boxes[:_MAX_CANDIDATES]:
+            expected = sum(2 / 3 < box.side / face.box.side < 3 / 2 for face in faces) >= _CROWD
+            if all(_apart(box, face.box) for face in faces) and (
+                face := confirmed(photo.picture, box, expected)
+            ):
                 faces.append(face)
     return faces[:1] + sorted(faces[1:], key=lambda face: -face.box.side)
 
 
 def find_face(photo: Photo, number: int = 1) -> Face:
     """The face with this number, counted from the largest."""
-    faces = [_largest(photo)] if number == 1 else find_faces(photo)
+    faces = [_largest(photo, Search(photo.picture))] if number == 1 else find_faces(photo)
     if not 1 <= number <= len(faces):
         raise NoFaceError(f"{photo.name} has no face number {number}; {len(faces)} were found.")
     return faces[number - 1]

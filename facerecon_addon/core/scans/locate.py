@@ -11,7 +11,7 @@ from ..camera import Camera, orbit
 from ..errors import NoFaceError
 from ..fitting.align import Similarity, align
 from ..landmarks import mesh
-from ..landmarks.faces import Look
+from ..landmarks.search import Look, Tiling
 from ..photo import square_to_photo, transform
 from ..settings import Progress
 from .relief import Relief, relief
@@ -70,7 +70,7 @@ def _faces(picture: Relief) -> Iterator[Floats]:
     centre = np.full(2, (_SEARCH_SIZE - 1) / 2)
     for quarters in (0, 2, 1, 3):
         turned = np.ascontiguousarray(np.rot90(picture.pixels, quarters))
-        for box in Look(turned, _SEARCH_SIZE).boxes()[:2]:
+        for box in Look(Tiling(turned, _SEARCH_SIZE)).boxes[:2]:
             landmarks = mesh.landmarks_in(turned, box)
             if landmarks.presence > 0:
                 back = square_to_photo(centre, _SEARCH_SIZE, quarters * np.pi / 2, _SEARCH_SIZE)

@@ -1,11 +1,13 @@
-"""A second thread for work that spends its time outside Python."""
+"""More threads for work that spends its time outside Python."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_MOST_THREADS = 4  # each needs its own working memory
 
 
 @contextmanager
@@ -13,3 +15,11 @@ def beside(work: Callable[..., T], *arguments: Any) -> Iterator[Future[T]]:
     """Run `work` while the block runs. It has ended when the block has, even if that fails."""
     with ThreadPoolExecutor(1, "FaceRecon") as pool:
         yield pool.submit(work, *arguments)
+
+
+def each_of(work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+    """The results of `work` on all the items, several at once. It must not run a network."""
+    if len(items) < 2:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "FaceRecon") as pool:
+        return list(pool.map(work, items))

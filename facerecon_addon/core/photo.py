@@ -17,21 +17,28 @@ _LARGE_PIXELS = 6e6
 _BACKDROP = (128, 128, 128)
 
 
-@dataclass(frozen=True)
 class LargeImage:
-    """A decoded RGB image, of which only the parts that are looked at are converted."""
+    """A decoded RGB image, of which only the parts that are looked at are turned upright and converted."""
 
-    image: Image.Image
-    to_srgb: ImageCms.ImageCmsTransform | None
+    def __init__(self, image: Image.Image) -> None:
+        self._image, self._orientation = image, image.getexif().get(ExifTags.Base.Orientation, 1)
+        self._to_srgb = _profile_transform(image.info.get("icc_profile"), image.mode)
+        # Four pixels that hold their own x and y show what Pillow does to an image of this orientation.
+        places = np.asarray(self._upright(Image.frombytes("LA", (2, 2), bytes([0, 0, 1, 0, 0, 1, 1, 1]))))
+        self._reversed, self._transposed = places[0, 0] == 1, places[0, 0, 0] == places[0, 1, 0]
+        self.shape = (*(image.size if self._transposed else image.size[::-1]), 3)
 
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.image.height, self.image.width, 3
+    def _upright(self, part: Image.Image) -> Image.Image:
+        part.info.clear()
+        part.getexif()[ExifTags.Base.Orientation] = self._orientation
+        return ImageOps.exif_transpose(part)
 
     def window(self, box: tuple[int, int, int, int], step: int) -> Pixels:
         """The means of step² pixels, from left, top to right, bottom."""
-        part = self.image.reduce(step, box)
-        return np.asarray(self.to_srgb.apply(part) if self.to_srgb else part)
+        corners = np.reshape(box, (2, 2))[:, :: -1 if self._transposed else 1]
+        stored = np.where(self._reversed, self._image.size - corners[::-1], corners)
+        part = self._upright(self._image.reduce(step, tuple(stored.ravel().tolist())))
+        return np.asarray(self._to_srgb.apply(part) if self._to_srgb else part)
 
 
 Picture = Pixels | LargeImage  # what `crop` takes
@@ -63,7 +70,7 @@ def load_photo(path: Path, longest_side: int | None = None) -> Photo:
         if longest_side:
             file.draft(None, (longest_side, longest_side))
         exif = file.getexif().get_ifd(ExifTags.IFD.Exif)
-        ImageOps.exif_transpose(file, in_place=True)
+        file.load()
         pixels = _picture(file, longest_side)
     focal_mm = exif.get(ExifTags.Base.FocalLengthIn35mmFilm)
     if not isinstance(focal_mm, int) or focal_mm <= 0:
@@ -74,7 +81,8 @@ def load_photo(path: Path, longest_side: int | None = None) -> Photo:
 def _picture(image: Image.Image, longest_side: int | None) -> Picture:
     plain = image.mode == "RGB" and not image.has_transparency_data
     if plain and not longest_side and image.width * image.height > _LARGE_PIXELS:
-        return LargeImage(image, _profile_transform(image.info.get("icc_profile"), image.mode))
+        return LargeImage(image)
+    ImageOps.exif_transpose(image, in_place=True)
     image = _as_srgb(image)
     if longest_side:
         image.thumbnail((longest_side, longest_side))

@@ -10,7 +10,7 @@ from .errors import FaceReconError
 from .fitting.photos import fit_photos
 from .fitting.pins import blank_fit
 from .fitting.solver import Fit
-from .landmarks.portrait import cut_portrait
+from .landmarks.portrait import FIELD, PIXELS_PER_TEXEL, Portrait, cut_portrait
 from .linear import one_thread_pool
 from .model.morphable import MorphableModel, load_model
 from .opening import checked_paths
@@ -45,11 +45,18 @@ def reconstruct(
     model = default_model()
     with beside(warm_up, model, settings.texture_size):
         fitted = fit_photos(model, paths, settings.method, part_of(progress, 0.05, 0.55), faces)
-    textures = paint(model, fitted.fit, fitted.portraits, settings, part_of(progress, 0.55, 1))
+    portraits = [_sharp_enough(*each, settings) for each in zip(fitted.portraits, fitted.photos, strict=True)]
+    textures = paint(model, fitted.fit, portraits, settings, part_of(progress, 0.55, 1))
     progress(1, "Building the head")
     causes = zip(fitted.photos, textures.shortcomings, strict=True)
     advice = fitted.advice + tuple(f"The face in {path.name} {cause}" for path, cause in causes if cause)
     return Reconstruction(model, fitted.fit, textures, fitted.photos, fitted.left_out, advice)
+
+
+def _sharp_enough(portrait: Portrait, path: Path, settings: Settings) -> Portrait:
+    """Only the largest atlas can use more of a large photo than its portrait holds."""
+    size = int(min(portrait.px_per_metre * FIELD, settings.texture_size * PIXELS_PER_TEXEL))
+    return portrait.recut(load_photo(path).picture, size) if size > len(portrait.sharp) + 1 else portrait
 
 
 def blank_head(path: Path, settings: Settings) -> Reconstruction:
@@ -73,5 +80,5 @@ def repaint(
         photo = load_photo(path)
         if photo.size_px != view.camera.size_px:
             raise FaceReconError(f"{photo.name} has been resized or turned since the head was made.")
-        portraits.append(cut_portrait(photo.picture, view.camera))
+        portraits.append(_sharp_enough(cut_portrait(photo.picture, view.camera), path, settings))
     return paint(default_model(), fit, portraits, settings, part_of(progress, 0.3, 1), marks)

@@ -65,6 +65,42 @@ def test_a_colour_profile_is_applied(shared):
     assert min(errors[1:]) < errors[0] / 2
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.tiff"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_any_window_of_a_large_photo_comes_upright(tmp_path, monkeypatch, orientation, name):
+    exif, random = Image.Exif(), np.random.default_rng(orientation)
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(random.integers(256, size=(30, 41, 3), dtype=np.uint8)).save(tmp_path / name, exif=exif)
+    whole = Image.fromarray(load_photo(tmp_path / name).pixels)
+    monkeypatch.setattr("facerecon_addon.core.photo._LARGE_PIXELS", 100)
+    large = load_photo(tmp_path / name)
+    assert large.size_px == whole.size
+    for step in (1, 2, 3):
+        start = random.integers(9, size=2)
+        box = (*start.tolist(), *(start + step * random.integers(1, 7, size=2)).tolist())
+        np.testing.assert_array_equal(large.picture.window(box, step), whole.reduce(step, box))
+
+
+def test_the_largest_atlas_gets_the_finest_detail_of_a_large_photo(sample, tmp_path):
+    smooth = np.asarray(Image.open(sample).resize((3600, 3600)))
+    noise = np.random.default_rng(0).integers(-12, 13, (3600, 3600, 1))
+    Image.fromarray((smooth + noise).clip(0, 255).astype(np.uint8)).save(tmp_path / "fine.bmp")
+    usual, largest = (
+        reconstruct([tmp_path / "fine.bmp"], Settings(size)).textures.skin for size in (2048, 4096)
+    )
+    steps = [
+        np.diff(skin[len(skin) // 3, :, 1].astype(int))[len(skin) // 3 : -len(skin) // 3]
+        for skin in (usual, largest)
+    ]
+    assert np.median(np.abs(steps[1])) > np.median(np.abs(steps[0]))
+    assert (
+        np.abs(
+            np.asarray(Image.fromarray(largest).reduce(8), int) - np.asarray(Image.fromarray(usual).reduce(4))
+        ).mean()
+        < 1.5
+    )
+
+
 def test_a_large_photo_is_converted_in_parts_with_the_same_result(shared, tmp_path):
     with Image.open(shared / "formats" / "rgb-to-gbr-test.jpg") as image:
         image.resize((3000, 2100)).save(tmp_path / "large.jpg", icc_profile=image.info["icc_profile"])

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from ..arrays import Floats
 from ..model.morphable import MorphableModel
+from ..parallel import each_of
 from ..rigging.contacts import sealed_lips
 from .detail import detail_basis
 from .sighting import Sighting
 from .silhouette import outline_evidence
-from .solver import Evidence, Fit, Prior, Shapes, identities, solve
+from .solver import Evidence, Fit, Prior, Shapes, View, identities, solve
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,19 @@ SEVERAL_PHOTOS = Freedom((0.014, 0.01, 0.007, 0.005, 0.003), (0.004, 0.002))
 _OUTLINE_SIGMA, _PROFILE_SIGMA = 0.002, 0.0002
 
 
+def _evidence(model: MorphableModel, neutral: Floats, reach: float, seen: tuple[Sighting, View]) -> Evidence:
+    """A photo's points, and its outline as far as that lies within `reach` of the head's."""
+    sighting, view = seen
+    if not sighting.outline:
+        return sighting.evidence
+    # While the search is wide, a point that is far off is not yet an outlier.
+    sigma = max(_PROFILE_SIGMA if sighting.side_on else _OUTLINE_SIGMA, (reach - 0.002) / 6)
+    posed = neutral + model.expression_offsets(view.expression)
+    return sighting.evidence + outline_evidence(
+        model, posed, view.camera, sighting.portrait, sighting.outline, sigma, reach
+    )
+
+
 def refine(
     model: MorphableModel, sightings: Sequence[Sighting], fit: Fit, prior: Prior, freedom: Freedom
 ) -> Fit:
@@ -36,18 +52,9 @@ def refine(
     priors = [each.prior for each in sightings]
 
     def evidence(fit: Fit, reach: float) -> list[Evidence]:
-        found = []
-        for index, each in enumerate(sightings):
-            # While the search is wide, a point that is far off is not yet an outlier.
-            sigma = max(_PROFILE_SIGMA if each.side_on else _OUTLINE_SIGMA, (reach - 0.002) / 6)
-            posed, camera = fit.posed(model, index), fit.views[index].camera
-            found.append(
-                each.evidence
-                + outline_evidence(model, posed, camera, each.portrait, each.outline, sigma, reach)
-                if each.outline
-                else each.evidence
-            )
-        return found
+        return each_of(
+            partial(_evidence, model, fit.neutral(model), reach), list(zip(sightings, fit.views, strict=True))
+        )
 
     for reach in freedom.reaches:
         fit = solve(identities(model), evidence(fit, reach), fit, (prior, priors), 2)

@@ -72,10 +72,7 @@ def _snap(portrait: Portrait, curve: Floats, normals: Floats) -> tuple[Floats, F
     lab = cv2.cvtColor(strip, cv2.COLOR_RGB2Lab) * _LAB_WEIGHTS
     ends = len(offsets) // 4
     inner, outer = (cv2.blur(side, (1, 5)) for side in (lab[:, :ends], lab[:, -ends:]))
-    to_inner, to_outer = (
-        np.sqrt(np.square(lab[:, :, None] - side[:, None, ::3]).sum(axis=3).min(axis=2))
-        for side in (inner, outer)
-    )
+    to_inner, to_outer = (_nearest(lab, side[:, ::3]) for side in (inner, outer))
     # Positive where a sample looks like the outside. Skin that turns away looks like neither.
     outside = (to_inner - to_outer) / (to_inner + to_outer + 6)
     edges = np.linalg.norm(np.diff(cv2.blur(lab, (3, 3)), axis=1, append=lab[:, -1:]), axis=2)
@@ -84,6 +81,12 @@ def _snap(portrait: Portrait, curve: Floats, normals: Floats) -> tuple[Floats, F
     moved = gaussian_filter1d(offsets[path] + _STEP / 2, 1, mode="wrap")
     contrast = np.linalg.norm(inner.mean(axis=1) - outer.mean(axis=1), axis=1)
     return curve + normals * moved[:, None] * SIZE / FIELD, contrast
+
+
+def _nearest(colours: Floats, samples: Floats) -> Floats:
+    """How far (N, M) colours (N, M, 3) are from the nearest of their row's samples (N, S, 3)."""
+    apart = (colours - sample[:, None] for sample in samples.swapaxes(0, 1))
+    return np.sqrt(np.minimum.reduce([np.einsum("nmc,nmc->nm", each, each) for each in apart]))
 
 
 def _cheapest_path(cost: Floats) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The whole head cut out of a photo, upright, with its masks."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,7 +13,8 @@ from . import masks
 
 FIELD = 0.4  # metres across a portrait
 SIZE = masks.SIZE
-_MAX_SHARP = 3072  # the face then has as many pixels as texels in the largest atlas
+PIXELS_PER_TEXEL = 0.75  # across a portrait over across an atlas, when the face is as fine in both
+_USUAL_SHARP = 1536  # enough for the default atlas
 _HEAD_AXIS = np.array([[0, 0, 0.04], [0, 0.1, 0.04]])
 
 
@@ -21,7 +22,7 @@ _HEAD_AXIS = np.array([[0, 0, 0.04], [0, 0.1, 0.04]])
 class Portrait:
     to_photo: Floats  # (2, 3), from the pixels of `small`
     photo_size: tuple[int, int]
-    sharp: Pixels  # at the photo's own resolution
+    sharp: Pixels  # at the photo's own resolution, as far as that is of use
     small: Pixels  # (SIZE, SIZE, 3)
     person: Floats  # (SIZE, SIZE), a chance
     hair: Floats  # (SIZE, SIZE), a chance
@@ -31,6 +32,12 @@ class Portrait:
     def px_per_metre(self) -> float:
         """In the photo."""
         return math.hypot(*self.to_photo[:, 0]) * SIZE / FIELD
+
+    def recut(self, pixels: Picture, size: int) -> "Portrait":
+        """With `sharp` cut again from its photo, at this size."""
+        scale = SIZE / size
+        to_small = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
+        return replace(self, sharp=crop(pixels, self.to_photo @ to_small, size))
 
     def from_photo(self, pixels: Floats) -> Floats:
         return transform(cv2.invertAffineTransform(self.to_photo), pixels)
@@ -45,7 +52,7 @@ def cut_portrait(pixels: Picture, camera: Camera) -> Portrait:
     centre, above = camera.project(_HEAD_AXIS)
     side = FIELD * camera.focal_px / centre[2]
     angle = math.atan2(above[0] - centre[0], centre[1] - above[1])
-    size = int(np.clip(side, SIZE, _MAX_SHARP))
+    size = int(np.clip(side, SIZE, _USUAL_SHARP))
     sharp = crop(pixels, square_to_photo(centre[:2], side, angle, size), size)
     to_photo = square_to_photo(centre[:2], side, angle, SIZE)
     small = crop(pixels, to_photo, SIZE)

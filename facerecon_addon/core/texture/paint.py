@@ -14,7 +14,7 @@ from ..hair.mesh import make_hair
 from ..landmarks.portrait import Portrait
 from ..linear import one_thread_pool
 from ..model.morphable import MorphableModel, Part
-from ..parallel import beside
+from ..parallel import beside, each_of
 from ..result import Textures
 from ..settings import Progress, Settings
 from ..trained import load_trained
@@ -41,13 +41,12 @@ def see(
     guidance: Guidance = UNGUIDED,
 ) -> list[VisibleSkin]:
     """The skin that each photo shows."""
-    canvas, views = canvas_of(model), []
+    canvas, projections = canvas_of(model), []
     albedo, dictionary = load_trained(AlbedoModel), load_trained(Dictionary)
     for index, portrait in enumerate(portraits):
-        progress(0.5 * index / len(portraits), "Taking skin from the photo")
-        projection = project(canvas, portrait, fit, index)
-        views.append(find_visible_skin(canvas, projection, albedo, dictionary, guidance))
-    return views
+        progress(0.3 * index / len(portraits), "Taking skin from the photo")
+        projections.append(project(canvas, portrait, fit, index))
+    return each_of(lambda each: find_visible_skin(canvas, each, albedo, dictionary, guidance), projections)
 
 
 @one_thread_pool()

@@ -4,13 +4,14 @@ import textwrap
 
 import bpy
 
+from ..core.errors import FaceReconError
 from ..core.shape_names import COMPONENT, FEATURES, VISEMES
 from . import stored
 from .cameras import matched_view
 from .face_chooser import draw_faces
 from .job import Job, rehearse
 from .photo_list import TAB
-from .properties import core_settings, settings_of, shown_photo
+from .properties import FaceReconPhoto, core_settings, settings_of, shown_photo
 from .sources import chosen_file
 from .thumbnails import faces_of, thumbnail
 
@@ -62,6 +63,19 @@ def show_progress(layout: bpy.types.UILayout) -> None:
     layout.progress(factor=Job.running.share, text=f"{Job.running.stage} (Esc cancels)")
 
 
+def _draw_photo(context: bpy.types.Context, box: bpy.types.UILayout, photo: FaceReconPhoto) -> None:
+    try:
+        box.template_icon(thumbnail(path := chosen_file(photo)), scale=6)
+    except FaceReconError as error:
+        box.alert = True
+        return paragraph(context, box, str(error))
+    rehearse(core_settings(context).texture_size)
+    if faces := faces_of(path):
+        draw_faces(box, faces, photo.face)
+    else:
+        box.operator("facerecon.find_faces", icon="COMMUNITY", emboss=False)
+
+
 class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
     bl_label = "Photo"
 
@@ -73,17 +87,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
         if photo := shown_photo(context):
             row.operator("facerecon.choose_photos", text="", icon="ADD").add = True
             row.operator("facerecon.remove_photo", text="", icon="REMOVE")
-            preview = thumbnail(path := chosen_file(photo))
-            if isinstance(preview, str):
-                box.alert = True
-                paragraph(context, box, preview)
-            else:
-                box.template_icon(preview, scale=6)
-                rehearse(core_settings(context).texture_size)
-                if faces := faces_of(path):
-                    draw_faces(box, faces, photo.face)
-                else:
-                    box.operator("facerecon.find_faces", icon="COMMUNITY", emboss=False)
+            _draw_photo(context, box, photo)
             if len(settings.photos) > 1:
                 layout.template_list(
                     "FACERECON_UL_photos", "", settings, "photos", settings, "active_photo", rows=2

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bpy
 
+from ..core.files.atomic import staged
 from .properties import FaceReconPhoto, absolute
 
 
@@ -15,8 +16,8 @@ def image_file(image: bpy.types.Image) -> Path:
     key = zlib.crc32(f"{image.session_uid} {image.packed_file.size}".encode())
     path = Path(bpy.app.tempdir, f"facerecon-{key:08x}", file_name(image))
     if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(image.packed_file.data)
+        with staged(path) as copy:
+            copy.write_bytes(image.packed_file.data)
     return path
 
 

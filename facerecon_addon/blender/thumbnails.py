@@ -30,10 +30,10 @@ def _key(path: Path) -> str:
     return f"{path.stat().st_mtime_ns if path.is_file() else 0} {path}"
 
 
-def thumbnail(path: Path) -> int | str:
-    """The icon of a photo, or a sentence that says why it has none."""
+def thumbnail(path: Path) -> int:
+    """The icon of a photo. A photo that cannot be read is tried once, and raises its error each time."""
     if not path.is_file():
-        return f"{path.name} was not found."
+        raise FaceReconError(f"{path.name} was not found.")
     key = _key(path)
     if key not in _previews[0] and key not in _problems:
         from ..core.photo import load_photo
@@ -42,7 +42,9 @@ def thumbnail(path: Path) -> int | str:
             _add(key, load_photo(path, _SIZE).pixels)
         except FaceReconError as error:
             _problems[key] = str(error)
-    return _problems.get(key) or _previews[0][key].icon_id
+    if key in _problems:
+        raise FaceReconError(_problems[key])
+    return _previews[0][key].icon_id
 
 
 def keep_faces(path: Path, faces: "list[Pixels]") -> None:

@@ -1,29 +1,25 @@
 """One head for each photo in a folder, and one for each subfolder."""
 
-import multiprocessing
-import os
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TextIO
 
-import cv2
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ..core import assets
 from ..core.brought import reconstruct_any
-from ..core.errors import FaceReconError
-from ..core.files.atomic import staged
+from ..core.errors import DiskFullError, FaceReconError
+from ..core.files.atomic import remove_leftovers, staged
 from ..core.files.reading import files_in
 from ..core.linear import one_thread_pool
-from ..core.parallel import beside
+from ..core.parallel import beside, usable_cores
 from ..core.photo_files import SUFFIXES
 from ..core.settings import ExportOptions, Settings
 from .make import write_head
 from .report import Outcome, Task, earlier_outcome, note_done, picture_of
+from .workers import in_processes
+
+_KILLED = Outcome("failed", ("Its process was killed, perhaps for lack of memory.",))
 
 
 def plan(folder: Path, out: Path, suffix: str, settings: Settings, options: ExportOptions) -> list[Task]:
@@ -54,8 +50,8 @@ def plan(folder: Path, out: Path, suffix: str, settings: Settings, options: Expo
 
 
 def run(tasks: list[Task], jobs: int | None, resume: bool, terminal: TextIO) -> list[Outcome]:
-    """Make every head that can be made."""
-    with staged(tasks[0].note):  # a folder that takes no files fails once, and at once
+    """Make every head that can be made, until the disk is full."""
+    with staged(tasks[0].target):  # a folder that takes no files fails once, and at once
         pass
     outcomes = {task.target: earlier for task in tasks if resume and (earlier := earlier_outcome(task))}
     todo = [task for task in tasks if task.target not in outcomes]
@@ -65,39 +61,15 @@ def run(tasks: list[Task], jobs: int | None, resume: bool, terminal: TextIO) -> 
         from ..core.model.bring import bring_model
 
         bring_model(model)  # a wrong one is refused once
-    results = _outcomes(todo, min(jobs or os.cpu_count() or 1, len(todo)))
+    remove_leftovers(tasks[0].target.parent, (task.target for task in todo))
+    jobs = min(jobs or usable_cores(), len(todo))
+    results = in_processes(_attempt, todo, jobs, _KILLED) if jobs > 1 else map(_attempt, todo)
     bar = tqdm(results, total=len(tasks), initial=len(outcomes), unit="head", file=terminal, disable=None)
     for task, outcome in zip(todo, bar, strict=True):
         outcomes[task.target] = outcome
         for sentence in outcome.messages:
             tqdm.write(" ".join(f"facerecon: {task.target.stem}: {sentence}".splitlines()), file=terminal)
     return [outcomes[task.target] for task in tasks]
-
-
-def _outcomes(tasks: list[Task], jobs: int) -> Iterator[Outcome]:
-    if jobs <= 1:
-        yield from map(_attempt, tasks)
-        return
-    done, alone = 0, False
-    while done < len(tasks):
-        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), use_one_core)
-        try:
-            for outcome in pool.map(_attempt, tasks[done : done + 1 if alone else None]):
-                done += 1
-                yield outcome
-            alone = False
-        except BrokenProcessPool:  # the next head is tried alone, to see whether it was the cause
-            if alone:
-                done += 1
-                yield Outcome("failed", ("Its process was killed, perhaps for lack of memory.",))
-            alone = not alone
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def use_one_core() -> None:
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
 
 
 @one_thread_pool()
@@ -108,6 +80,8 @@ def _attempt(task: Task) -> Outcome:
         with beside(picture_of, head) as picture:
             write_head(head, task.target, task.options)
         return note_done(task, head, fingerprint, picture.result())
+    except DiskFullError:
+        raise
     except FaceReconError as error:
         return Outcome("failed", (str(error),))
     except Exception as error:  # noqa: BLE001 - one head must not stop the rest

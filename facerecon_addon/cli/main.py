@@ -1,6 +1,7 @@
 """Makes whole, textured heads from photos."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -157,6 +158,7 @@ def _batch(args: argparse.Namespace, terminal: TextIO) -> int:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop cleans up as Ctrl+C does
     try:
         with quiet() as terminal:
             return args.run(args, terminal)

@@ -9,6 +9,10 @@ class AssetError(FaceReconError):
     """A third-party model is missing or damaged."""
 
 
+class DiskFullError(FaceReconError):
+    """No later file will fit either."""
+
+
 class NoFaceError(FaceReconError):
     """A photo shows no face that the detector can find."""
 

@@ -3,7 +3,6 @@
 numpy is Blender's own, and some builds of Blender link it to a BLAS that is many times slower.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -13,6 +12,7 @@ from scipy.linalg import cho_factor, cho_solve, get_blas_funcs
 from threadpoolctl import ThreadpoolController
 
 from .arrays import Floats
+from .parallel import usable_cores
 
 
 @cache
@@ -33,7 +33,7 @@ def one_thread_pool() -> Iterator[None]:
     BLAS threads wait by spinning, so they slow each other fivefold once the cores are all busy.
     """
     numpys, others = _blas_pools()
-    threads = min([max((os.cpu_count() or 1) // 2, 1), *(pool["num_threads"] for pool in others.info())])
+    threads = min([max(usable_cores() // 2, 1), *(pool["num_threads"] for pool in others.info())])
     with numpys.limit(limits=1), others.limit(limits=threads):
         yield
 

@@ -1,6 +1,7 @@
 """What is exported imports back."""
 
 import json
+import os
 import struct
 
 import bmesh
@@ -141,6 +142,22 @@ def test_export_bakes_sliders_takes_animation_along_and_leaves_the_head(made, mo
     bpy.context.scene.frame_set(14)
     assert obj.data.shape_keys.key_blocks["jawOpen"].value == pytest.approx(1, abs=0.01)
     assert_same_box(evaluated(obj), posed, 5e-4)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("suffix", ["obj", "stl", "fbx", "usdz"])
+def test_an_export_that_does_not_fit_says_so_and_keeps_the_old_file(made, tmp_path, suffix):
+    import resource
+
+    (target := tmp_path / f"head.{suffix}").write_text("old")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2 * 10**6, limits[1]))
+    try:
+        with pytest.raises(RuntimeError, match=f"^Error: Cannot write .*head.{suffix}: .*\\.$"):
+            bpy.ops.facerecon.export(filepath=str(target))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
 def test_a_failed_export_leaves_no_trace_and_textures_go_out_as_files(made, tmp_path):

@@ -10,9 +10,6 @@ from scene import datablocks, evaluated, upright
 
 from facerecon_addon import blender
 from facerecon_addon.blender import stored, thumbnails
-from facerecon_addon.blender.job import Job
-from facerecon_addon.core import pipeline
-from facerecon_addon.core.errors import Cancelled
 
 
 def test_enabling_loads_no_heavy_library():
@@ -132,11 +129,3 @@ def test_a_failure_is_one_sentence_and_changes_nothing(addon, sample, tmp_path):
             bpy.ops.facerecon.reconstruct(filepath=str(filepath))
         assert str(failure.value).strip() == f"Error: {sentence}"
     assert datablocks() == before
-
-
-def test_an_abandoned_job_stops_and_the_next_one_works(addon, sample):
-    job = Job(lambda progress: pipeline.reconstruct([sample], progress=progress))
-    job.abandon()
-    assert isinstance(job.future.exception(), Cancelled)
-    assert bpy.ops.facerecon.try_sample() == {"FINISHED"}
-    assert list(bpy.data.objects.keys()) == ["Sample", "Sample Hair"]

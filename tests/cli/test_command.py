@@ -104,14 +104,15 @@ def test_shards_split_a_folder_and_a_second_run_makes_only_what_changed(facereco
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
-def test_a_disk_that_fills_up_leaves_nothing_half_written(facerecon, sample, tmp_path):
+@pytest.mark.parametrize("suffix", ["obj", "glb"])
+def test_a_disk_that_fills_up_leaves_nothing_half_written(facerecon, sample, tmp_path, suffix):
     import resource
 
     run = facerecon(
-        *("reconstruct", sample, "-o", tmp_path / "head.obj"),
+        *("reconstruct", sample, "-o", tmp_path / f"head.{suffix}"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)),
     )
-    assert run.stderr == f"facerecon: Cannot write {tmp_path / 'head.obj'}: File too large.\n"
+    assert run.stderr == f"facerecon: Cannot write {tmp_path / 'head'}.{suffix}: File too large.\n"
     assert not list(tmp_path.iterdir())
 
 

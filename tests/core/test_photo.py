@@ -88,17 +88,14 @@ def test_the_largest_atlas_gets_the_finest_detail_of_a_large_photo(sample, tmp_p
     usual, largest = (
         reconstruct([tmp_path / "fine.bmp"], Settings(size)).textures.skin for size in (2048, 4096)
     )
-    steps = [
-        np.diff(skin[len(skin) // 3, :, 1].astype(int))[len(skin) // 3 : -len(skin) // 3]
-        for skin in (usual, largest)
-    ]
-    assert np.median(np.abs(steps[1])) > np.median(np.abs(steps[0]))
-    assert (
-        np.abs(
-            np.asarray(Image.fromarray(largest).reduce(8), int) - np.asarray(Image.fromarray(usual).reduce(4))
-        ).mean()
-        < 1.5
+    foreheads = (
+        skin[len(skin) // 7, :, 1].astype(int).reshape(5, -1)[2]
+        for skin in (usual[:, :2045], largest[:, :4095])
     )
+    coarse, fine = (np.abs(np.diff(row)).mean() for row in foreheads)
+    assert fine > coarse
+    shrunk = [np.asarray(Image.fromarray(skin).reduce(len(skin) // 512), int) for skin in (usual, largest)]
+    assert np.abs(shrunk[0] - shrunk[1]).mean() < 1.5
 
 
 def test_a_large_photo_is_converted_in_parts_with_the_same_result(shared, tmp_path):
@@ -145,7 +142,7 @@ def huge_png():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (None, "No such file"),
+        (None, "not found"),
         (b"", "is empty"),
         (b"text", "not an image"),
         (huge_png(), "250 megapixels"),

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from facerecon_addon.cli.batch import use_one_core
+from facerecon_addon.cli.workers import start_worker
 
 T = TypeVar("T")
 FOLDER = Path(__file__).resolve().parents[2] / "build" / "training"
@@ -16,5 +16,5 @@ SKINS, RENDERS, GLANCES = FOLDER / "skins", FOLDER / "renders", FOLDER / "glance
 
 
 def spread(work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
-    with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), use_one_core) as pool:
+    with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), start_worker) as pool:
         return list(tqdm(pool.map(work, items), work.__name__, len(items), mininterval=10))

@@ -9,6 +9,7 @@ import bpy
 from ...core.brought import BroughtHead
 from ..head import add_brought_head
 from .command import save_blend, save_with
+from .exporters import USD_AXES
 
 
 def write_brought(head: BroughtHead, target: Path) -> None:
@@ -20,11 +21,6 @@ def write_brought(head: BroughtHead, target: Path) -> None:
     writers: dict[str, Callable[..., object]] = {
         ".glb": partial(bpy.ops.export_scene.gltf, export_morph_normal=False),
         ".fbx": partial(bpy.ops.export_scene.fbx, use_mesh_modifiers=False),
-        ".usdz": partial(
-            bpy.ops.wm.usd_export,
-            convert_orientation=True,
-            export_global_forward_selection="NEGATIVE_Z",
-            export_global_up_selection="Y",
-        ),
+        ".usdz": partial(bpy.ops.wm.usd_export, **USD_AXES),
     }
     save_with(writers[suffix], target, head.write_record)

@@ -7,7 +7,6 @@ from pathlib import Path
 import bpy
 
 from ...core.capture.take import Take
-from ...core.errors import FaceReconError
 from ...core.files.atomic import staged
 from ...core.files.record import write_record
 from ...core.result import Reconstruction
@@ -19,6 +18,7 @@ from ..rig import add_rig
 from ..separate import separate
 from ..viewport import look_at
 from ..whole import Whole
+from .exporters import run_writer
 from .write import export_head
 
 _TAKE_RATE = 30
@@ -63,8 +63,5 @@ def save_blend(obj: bpy.types.Object, target: Path, add_record: Callable[[Path],
 def save_with(writer: Callable[..., object], target: Path, add_record: Callable[[Path], object]) -> None:
     """`writer` is an operator that takes a filepath."""
     with staged(target) as path:
-        try:
-            writer(filepath=str(path.absolute()))
-        except RuntimeError as error:
-            raise FaceReconError(f"Cannot write {target}: {str(error).strip().splitlines()[-1]}") from error
+        run_writer(writer, path)
         add_record(path)

@@ -1,6 +1,7 @@
 """One head to one file."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -16,6 +17,7 @@ from ..rig import add_rig
 from ..sliders import apply_identity
 from ..whole import Whole
 from .bust import make_bust
+from .exporters import USD_AXES, run_writer
 from .reduce import drop_eye_shells, reduce
 from .stage import staged_copy
 from .textures import clip_alpha, name_textures
@@ -41,10 +43,7 @@ def export_head(
                 if key.name in curves and suffix not in (".obj", ".stl"):
                     set_curve(keys, key.path_from_id("value"), frames, curves[key.name])
         files = name_textures(meshes, target.stem, suffix == ".fbx" and options.engine == "unreal")
-        try:
-            _WRITERS[suffix](copy, str(path.absolute()), options, len(frames) > 0)
-        except RuntimeError as error:
-            raise FaceReconError(f"Cannot write {target}: {str(error).strip().splitlines()[-1]}") from error
+        run_writer(partial(_WRITERS[suffix], copy, options, len(frames) > 0), path)
         for name, content in files.items() if suffix == ".obj" else ():
             path.with_name(name).write_bytes(content)
         beside(path)
@@ -75,7 +74,7 @@ def _prepare(copy: bpy.types.Object, suffix: str, options: ExportOptions) -> Non
             obj.parent = copy.parent or copy  # a skinned mesh under another confuses importers
 
 
-def _glb(head: bpy.types.Object, filepath: str, options: ExportOptions, animated: bool) -> None:
+def _glb(head: bpy.types.Object, options: ExportOptions, animated: bool, filepath: str) -> None:
     for obj in bpy.context.scene.objects:
         if obj.get(stored.PART) == "hair":
             clip_alpha(obj)
@@ -92,7 +91,7 @@ def _glb(head: bpy.types.Object, filepath: str, options: ExportOptions, animated
     )
 
 
-def _fbx(head: bpy.types.Object, filepath: str, options: ExportOptions, animated: bool) -> None:
+def _fbx(head: bpy.types.Object, options: ExportOptions, animated: bool, filepath: str) -> None:
     unreal = options.engine == "unreal"
     if unreal and head.parent:
         head.parent.name = "Armature"  # Unreal makes an extra root bone of any other name
@@ -112,24 +111,22 @@ def _fbx(head: bpy.types.Object, filepath: str, options: ExportOptions, animated
     )
 
 
-def _usdz(head: bpy.types.Object, filepath: str, options: ExportOptions, animated: bool) -> None:
+def _usdz(head: bpy.types.Object, options: ExportOptions, animated: bool, filepath: str) -> None:
     bpy.ops.wm.usd_export(
         filepath=filepath,
         export_animation=animated,
         export_mesh_colors=False,
         export_custom_properties=False,
         only_deform_bones=True,
-        convert_orientation=True,
-        export_global_forward_selection="NEGATIVE_Z",
-        export_global_up_selection="Y",
+        **USD_AXES,
     )
 
 
-def _obj(head: bpy.types.Object, filepath: str, options: ExportOptions, animated: bool) -> None:
+def _obj(head: bpy.types.Object, options: ExportOptions, animated: bool, filepath: str) -> None:
     bpy.ops.wm.obj_export(filepath=filepath, export_pbr_extensions=True, path_mode="STRIP")
 
 
-def _stl(head: bpy.types.Object, filepath: str, options: ExportOptions, animated: bool) -> None:
+def _stl(head: bpy.types.Object, options: ExportOptions, animated: bool, filepath: str) -> None:
     bust = make_bust(Whole(head), options.detail)
     for obj in list(bpy.context.scene.objects):
         if obj != bust:

@@ -1,0 +1,48 @@
+"""Work on several processes, of which any may be killed."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+import cv2
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+
+
+def in_processes(work: Callable[[Any], T], items: Sequence[Any], jobs: int, killed: T) -> Iterator[T]:
+    """The results in order. An item that kills its process gives `killed`."""
+    done, alone = 0, False
+    while done < len(items):
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), start_worker)
+        try:
+            for result in pool.map(work, items[done : done + 1 if alone else None]):
+                done += 1
+                yield result
+            alone = False
+        except BrokenProcessPool:  # the next item is tried alone, to see whether it was the cause
+            if alone:
+                done += 1
+                yield killed
+            alone = not alone
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def start_worker() -> None:
+    """It keeps to one core, finishes its work at Ctrl+C, and does not outlive the command."""
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

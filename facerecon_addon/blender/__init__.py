@@ -6,6 +6,7 @@ Enabling must be instant, so the modules imported here load the core only inside
 import bpy
 
 from . import (
+    ahead,
     animate_tools,
     export_tools,
     face_chooser,
@@ -47,6 +48,7 @@ def register() -> None:
 
 
 def unregister() -> None:
+    ahead.stop()
     job.shut_down()
     watch.stop()
     pin_tool.stop()

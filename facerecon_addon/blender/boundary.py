@@ -1,5 +1,6 @@
 """What all operators share: the error boundary, and work that runs beside the interface."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ from .properties import RELATIVE_PATHS, absolute
 
 Status = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
 NO_UNDO: set[str] = set()  # the options of an operator that leaves the scene as it is
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _REDRAW_SECONDS = 0.02, 0.3
 NO_HEAD, _WRONG_MODE = "Select a FaceRecon head", "Switch to Object Mode first"
 
 
@@ -28,11 +29,12 @@ def reporting(operator: Any) -> Iterator[None]:
         operator.report({"ERROR"}, str(error))
 
 
-def _redraw(context: bpy.types.Context) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+def redraw_sidebars(context: bpy.types.Context) -> None:
+    """Only the sidebars: drawing the scene would take time from the job."""
+    areas = (area for window in context.window_manager.windows for area in window.screen.areas)
+    for region in (region for area in areas if area.type == "VIEW_3D" for region in area.regions):
+        if region.type == "UI":
+            region.tag_redraw()
 
 
 class HeadOperator:
@@ -116,9 +118,12 @@ class SlowOperator:
         cls.poll_message_set("FaceRecon is at work" if Job.running else _WRONG_MODE)
         return not Job.running and context.mode in cls.modes
 
+    def job(self, context: bpy.types.Context) -> Job:
+        return Job(self.prepare(context))
+
     def execute(self, context: bpy.types.Context) -> Status:
         with reporting(self):
-            self._finish(context, Job(self.prepare(context)).future.result())
+            self._finish(context, self.job(context).future.result())
             return {"FINISHED"}
         return {"CANCELLED"}
 
@@ -127,8 +132,8 @@ class SlowOperator:
 
     def start(self, context: bpy.types.Context) -> Status:
         with reporting(self):
-            self._job = Job.running = Job(self.prepare(context))
-            self._shown = -1.0
+            self._job = Job.running = self.job(context)
+            self._shown, self._shown_at = -1.0, 0.0
             self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
             context.window_manager.modal_handler_add(self)
             return {"RUNNING_MODAL"}
@@ -142,9 +147,9 @@ class SlowOperator:
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         if not self._job.future.done():
-            if self._shown != self._job.share:  # a redraw takes time from the job
-                self._shown = self._job.share
-                _redraw(context)
+            if self._shown != self._job.share and time.monotonic() > self._shown_at + _REDRAW_SECONDS:
+                self._shown, self._shown_at = self._job.share, time.monotonic()
+                redraw_sidebars(context)
             return {"PASS_THROUGH"}
         self.cancel(context)
         with reporting(self):
@@ -160,4 +165,4 @@ class SlowOperator:
     def cancel(self, context: bpy.types.Context) -> None:
         self._job.abandon()
         context.window_manager.event_timer_remove(self._timer)
-        _redraw(context)
+        redraw_sidebars(context)

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from ..core.errors import Cancelled
-from ..core.settings import Progress, Settings
+from ..core.settings import Progress
 
 Work = Callable[[Progress], Any]
 
@@ -22,11 +22,11 @@ class Job:
     """Work that is handed a progress callback."""
 
     running: "Job | None" = None  # the one whose progress the panel shows
-    rehearsal: "Job | None" = None
+    unasked: "Job | None" = None  # one that gives way to any other
 
     def __init__(self, work: Work) -> None:
-        if Job.rehearsal:
-            Job.rehearsal.abandon()
+        if Job.unasked:
+            Job.unasked.abandon()
         self.share, self.stage, self.cancelled = 0.0, "Starting", False
         self.future: Future[Any] = _worker().submit(work, self._progress)
 
@@ -42,33 +42,11 @@ class Job:
             Job.running = None
 
 
-@cache
-def rehearse(texture_size: int) -> None:
-    """Make a head unseen while the artist looks at the photo, so that theirs waits for nothing to load.
-
-    It gives way to any other job. A failure shows when a real head meets it.
-    """
-
-    def work(progress: Progress) -> None:
-        from ..core.assets import asset_path
-        from ..core.pipeline import reconstruct
-        from ..core.rigging.expressions import adapt_expressions
-        from ..core.rigging.features import feature_offsets
-        from ..core.rigging.regions import regions_of
-
-        head = reconstruct([asset_path("sample")], Settings(texture_size), progress)
-        feature_offsets(head.model)
-        regions_of(head.model)
-        adapt_expressions(head.model, head.neutral)
-
-    if not Job.running:
-        Job.rehearsal = Job(work)
-
-
 def shut_down() -> None:
-    for job in filter(None, (Job.running, Job.rehearsal)):
+    for job in filter(None, (Job.running, Job.unasked)):
         job.abandon()
     _worker().shutdown()
     _worker.cache_clear()
+    Job.unasked = None
     if masks := sys.modules.get(f"{__package__.rpartition('.')[0]}.core.landmarks.masks"):
         masks.release()

@@ -1,6 +1,5 @@
 """The operators of the Photo panel."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,10 +9,10 @@ from bpy.props import IntProperty, StringProperty
 from ..core.errors import FaceReconError
 from ..core.settings import Progress
 from . import cameras, stored, viewport
+from .ahead import job_for, order_of, panel_order
 from .boundary import HeadOperator, SliderOperator, SlowOperator
-from .job import Work
+from .job import Job, Work
 from .pin_tool import TOOL
-from .preferences import brought_model
 from .properties import RELATIVE_PATHS, absolute, core_settings, settings_of
 from .sources import available, chosen_file
 
@@ -68,17 +67,9 @@ class FACERECON_OT_reconstruct(_FromPhoto, bpy.types.Operator):
     bl_label = "Reconstruct"
     bl_description = "Make a whole, textured head from the chosen photos"
 
-    def prepare(self, context: bpy.types.Context) -> Work:
-        paths, settings = _chosen_photos(context, self.filepath), core_settings(context)
-        faces = [] if self.filepath else [photo.face for photo in settings_of(context).photos]
-        settings = replace(settings, model=brought_model(context))
-
-        def work(progress: Progress) -> "Reconstruction | BroughtHead":
-            from ..core.brought import reconstruct_any
-
-            return reconstruct_any(paths, settings, progress, faces)
-
-        return work
+    def job(self, context: bpy.types.Context) -> Job:
+        paths = _chosen_photos(context, self.filepath)
+        return job_for(order_of(context, paths, []) if self.filepath else panel_order(context))
 
 
 class FACERECON_OT_try_sample(NewHead, bpy.types.Operator):

@@ -1,17 +1,19 @@
 """The FaceRecon tab of the 3D view's sidebar."""
 
 import textwrap
+from collections.abc import Sequence
 
 import bpy
 
 from ..core.errors import FaceReconError
 from ..core.shape_names import COMPONENT, FEATURES, VISEMES
 from . import stored
+from .ahead import foresee, panel_order
 from .cameras import matched_view
 from .face_chooser import draw_faces
-from .job import Job, rehearse
+from .job import Job
 from .photo_list import TAB
-from .properties import FaceReconPhoto, core_settings, settings_of, shown_photo
+from .properties import FaceReconPhoto, settings_of, shown_photo
 from .sources import chosen_file
 from .thumbnails import faces_of, thumbnail
 
@@ -63,17 +65,30 @@ def show_progress(layout: bpy.types.UILayout) -> None:
     layout.progress(factor=Job.running.share, text=f"{Job.running.stage} (Esc cancels)")
 
 
-def _draw_photo(context: bpy.types.Context, box: bpy.types.UILayout, photo: FaceReconPhoto) -> None:
+def _alerts(context: bpy.types.Context, layout: bpy.types.UILayout, sentences: Sequence[str]) -> None:
+    for sentence in sentences:
+        text = layout.box().column()
+        text.alert = True
+        paragraph(context, text, sentence)
+
+
+def _draw_photo(context: bpy.types.Context, box: bpy.types.UILayout, photo: FaceReconPhoto) -> Sequence[str]:
+    """Returns what speaks against the photos, unless they have made the active head, which says it then."""
     try:
         box.template_icon(thumbnail(path := chosen_file(photo)), scale=6)
+        order = panel_order(context)
     except FaceReconError as error:
-        box.alert = True
-        return paragraph(context, box, str(error))
-    rehearse(core_settings(context).texture_size)
+        return [str(error)]
     if faces := faces_of(path):
         draw_faces(box, faces, photo.face)
     else:
         box.operator("facerecon.find_faces", icon="COMMUNITY", emboss=False)
+    head = stored.active_head(context)
+    return (
+        []
+        if head and str(order.paths[0].absolute()) in stored.record_of(head).get("paths", ())
+        else foresee(order)
+    )
 
 
 class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
@@ -83,11 +98,11 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
         layout, settings = self.layout, settings_of(context)
         row = layout.row(align=True)
         row.operator("facerecon.choose_photos", icon="FILEBROWSER")
-        box = layout.box()
+        box, doubts = layout.box(), []
         if photo := shown_photo(context):
             row.operator("facerecon.choose_photos", text="", icon="ADD").add = True
             row.operator("facerecon.remove_photo", text="", icon="REMOVE")
-            _draw_photo(context, box, photo)
+            doubts = list(_draw_photo(context, box, photo))
             if len(settings.photos) > 1:
                 layout.template_list(
                     "FACERECON_UL_photos", "", settings, "photos", settings, "active_photo", rows=2
@@ -103,6 +118,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
             action.operator(
                 "facerecon.reconstruct" if settings.photos else "facerecon.try_sample", icon="USER"
             )
+        _alerts(context, layout, doubts)
         if head := stored.active_head(context):
             self._draw_fit(context, head)
         if body := folded(layout, "More Ways to Start"):
@@ -117,10 +133,7 @@ class FACERECON_PT_photo(Sidebar, bpy.types.Panel):
 
     def _draw_fit(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
         record, matched = stored.record_of(head), matched_view(context)
-        for sentence in record["left_out"] + record.get("advice", []):
-            box = self.layout.box()
-            box.alert = True
-            paragraph(context, box, sentence)
+        _alerts(context, self.layout, record["left_out"] + record.get("advice", []))
         if not record["views"] or not (body := folded(self.layout, "Cameras and Pins")):
             return
         column = body.column(align=True)

@@ -123,12 +123,9 @@ class FACERECON_OT_remove_pins(_PinOperator, bpy.types.Operator):
     bl_label = "Clear Pins"
     bl_description = "Remove this photo's pins, and their pull on the head"
 
-    def execute(self, context: bpy.types.Context) -> Status:
-        with reporting(self):
-            self._begin(context, (0, 0), 0)
-            self._live.follow(tuple(p for p in self._live.pinning.pins if p.view != self._view), self._view)
-            return {"FINISHED"}
-        return {"CANCELLED"}
+    def act(self, context: bpy.types.Context, head: bpy.types.Object) -> None:
+        self._begin(context, (0, 0), 0)
+        self._live.follow(tuple(p for p in self._live.pinning.pins if p.view != self._view), self._view)
 
 
 class FACERECON_OT_remove_pin(_PinOperator, bpy.types.Operator):

@@ -3,9 +3,9 @@
 numpy is Blender's own, and some builds of Blender link it to a BLAS that is many times slower.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator, ExitStack
 from functools import cache
+from threading import Lock
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, get_blas_funcs
@@ -26,16 +26,37 @@ def _blas_pools() -> tuple[ThreadpoolController, ThreadpoolController]:
     )
 
 
-@contextmanager
-def one_thread_pool() -> Iterator[None]:
+class _Limits(ContextDecorator):
+    """The limits hold for the whole process, so the first thread in sets them and the last out lifts them."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._held = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                numpys, others = _blas_pools()
+                threads = min([max(usable_cores() // 2, 1), *(pool["num_threads"] for pool in others.info())])
+                self._held.enter_context(numpys.limit(limits=1))
+                self._held.enter_context(others.limit(limits=threads))
+            self._users += 1
+
+    def __exit__(self, *failure: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._held.close()
+
+
+_LIMITS = _Limits()
+
+
+def one_thread_pool() -> _Limits:
     """Meanwhile only scipy's BLAS has threads, on half of the cores.
 
     BLAS threads wait by spinning, so they slow each other fivefold once the cores are all busy.
     """
-    numpys, others = _blas_pools()
-    threads = min([max(usable_cores() // 2, 1), *(pool["num_threads"] for pool in others.info())])
-    with numpys.limit(limits=1), others.limit(limits=threads):
-        yield
+    return _LIMITS
 
 
 def product(a: Floats, b: Floats) -> Floats:

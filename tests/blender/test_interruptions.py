@@ -10,7 +10,7 @@ import pytest
 from facerecon_addon import blender
 from facerecon_addon.blender import stored
 from facerecon_addon.blender.boundary import SlowOperator
-from facerecon_addon.blender.job import Job, rehearse
+from facerecon_addon.blender.job import Job
 from facerecon_addon.blender.operators import FACERECON_OT_try_sample, NewHead
 from facerecon_addon.blender.skin_tools import FACERECON_OT_update_skin
 from facerecon_addon.core.errors import Cancelled
@@ -19,7 +19,9 @@ from facerecon_addon.core.errors import Cancelled
 class Context:
     """Blender's, but for the handlers that only a window has."""
 
-    window_manager = Mock(windows=[])
+    @property
+    def window_manager(self):
+        return Mock(windows=bpy.context.window_manager.windows)
 
     def __getattr__(self, name):
         return getattr(bpy.context, name)
@@ -79,13 +81,3 @@ def test_disabling_leaves_no_thread_and_enabling_again_works(addon, sample):
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("FaceRecon")]
     blender.register()
     assert bpy.ops.facerecon.try_sample() == {"FINISHED"}
-
-
-def test_the_rehearsal_gives_way_and_leaves_nothing_in_the_scene(addon, sample):
-    rehearse.cache_clear()
-    rehearse(512)
-    bpy.ops.facerecon.try_sample()
-    assert isinstance(Job.rehearsal.future.exception(0), Cancelled)
-    rehearse(1024)
-    assert Job.rehearsal.future.exception() is None
-    assert len(bpy.data.meshes) == 2

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
+from threadpoolctl import threadpool_info
 
 from facerecon_addon.core.arrays import weighted_quantile
 from facerecon_addon.core.camera import orbit
@@ -23,6 +24,7 @@ from facerecon_addon.core.fitting.solver import (
     point_evidence,
     solve,
 )
+from facerecon_addon.core.linear import gram, one_thread_pool
 from facerecon_addon.core.model.surface import at_vertices, laplacian
 from facerecon_addon.core.photo import crop, square_to_photo, transform
 from facerecon_addon.core.raster import barycentric, rasterise
@@ -163,3 +165,19 @@ def test_srgb():
     assert to_linear(np.array(0.5)) == pytest.approx(0.21404, abs=1e-5)
     levels = np.linspace(0, 1, 50)
     np.testing.assert_allclose(to_srgb(to_linear(levels)), levels, atol=1e-9)
+
+
+@given(st.integers(0, 9), st.integers(1, 9))
+def test_the_gram_matrix_is_the_product_with_the_transpose(count, width):
+    rows = np.random.default_rng(count).standard_normal((count, width))
+    np.testing.assert_allclose(gram(rows), rows.T @ rows, atol=1e-12)
+
+
+def test_blas_gets_its_threads_back_when_the_last_user_has_left():
+    before, first, second = threadpool_info(), one_thread_pool(), one_thread_pool()
+    first.__enter__()
+    second.__enter__()
+    first.__exit__(None, None, None)
+    assert all(pool["num_threads"] == 1 for pool in threadpool_info() if "numpy.libs" in pool["filepath"])
+    second.__exit__(None, None, None)
+    assert threadpool_info() == before

@@ -24,17 +24,17 @@ class Scalp:
     cover: Floats  # in texels, 0 for bare skin to 1 for hair
     colour: Floats  # (3,), sRGB
     shown: bool  # whether any photo shows hair
-    photo_colours: dict[int, Floats]  # the hair's colour in each photo, by the id of its view
+    photo_colours: dict[VisibleSkin, Floats]  # the hair's colour in each photo
     bald: bool = False  # on the crown
 
     def gain(self, view: VisibleSkin) -> Floats:
         """What (3,) brings the hair in this photo to the common colour."""
-        return (self.colour + 0.03) / (self.photo_colours.get(id(view), self.colour) + 0.03)
+        return (self.colour + 0.03) / (self.photo_colours.get(view, self.colour) + 0.03)
 
     def plausible(self, view: VisibleSkin, colours: Floats) -> Floats:
         """1 where a photo's colours (H, W, 3) have the hue of its hair or skin, and not the wall's."""
         hues = cv2.transform(cv2.log(colours + _DARK), CHROMA)
-        known = (self.photo_colours.get(id(view), self.colour), view.photo_tone)
+        known = (self.photo_colours.get(view, self.colour), view.photo_tone)
         apart = [
             cv2.magnitude(*cv2.split(hues - CHROMA @ np.log(each + _DARK, dtype=np.float32)))
             for each in known
@@ -47,8 +47,8 @@ def find_scalp(canvas: Canvas, views: Sequence[VisibleSkin]) -> Scalp:
     if not seen:
         hat = all(view.projection.hat for view in views)
         return Scalp(canvas.zone("scalp") * np.float32(hat), _UNDER_A_HAT, False, {})
-    colours = {id(view): _typical(pixels) for view, pixels in seen}
-    balanced = [_without_cast(colours[id(view)], view) for view, _ in seen]
+    colours = {view: _typical(pixels) for view, pixels in seen}
+    balanced = [_without_cast(colours[view], view) for view, _ in seen]
     colour = np.average(balanced, axis=0, weights=[len(pixels) for _, pixels in seen])
 
     hair = sum(view.projection.clear * smoothstep(0.3, 0.7, view.projection.hair) for view in views)

@@ -3,9 +3,12 @@
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from facerecon_addon.core.colour import LUMINANCE
+from facerecon_addon.core.landmarks.find import find_face
 from facerecon_addon.core.model.morphable import Part
+from facerecon_addon.core.photo import load_photo
 from facerecon_addon.core.pipeline import reconstruct, repaint
 from facerecon_addon.core.raster import rasterise
 from facerecon_addon.core.settings import Settings
@@ -152,3 +155,25 @@ def test_strokes_carry_over_to_a_texture_of_another_size():
     merged = with_strokes(new, clean, painted)
     assert (merged[22:38, 22:38] == (255, 0, 0)).all()
     assert (merged[60:] == 200).all()
+
+
+@pytest.mark.parametrize("above", [0.7, 0.17], ids=["through the hair", "through the eyes"])
+def test_a_frame_that_cuts_the_head_leaves_it_dark_hair(london, tmp_path, above):
+    photo = load_photo(london("neutral_front", "070"))
+    box = find_face(photo).box
+    Image.fromarray(photo.pixels[int(box.centre[1] - above * box.side) :]).save(tmp_path / "cut.bmp")
+    head = reconstruct([tmp_path / "cut.bmp"], Settings(512))
+    canvas = canvas_of(head.model)
+    crown, face = (
+        head.textures.vertex_colours[: len(zone)][zone > 0.9].mean()
+        for zone in (canvas.crown * canvas.scalp, canvas.face)
+    )
+    assert crown < 0.65 * face
+
+
+def test_a_ponytail_in_a_profile_does_not_widen_the_head(london):
+    head = reconstruct([london("neutral_left_profile", "066")], Settings(512))
+    hair = head.textures.hair.vertices
+    hair, skull = (each[each[:, 1] > 0.05] for each in (hair, head.neutral))
+    assert np.abs(hair[:, 0]).max() < np.abs(skull[:, 0]).max() + 0.018
+    assert hair[:, 2].min() < skull[:, 2].min() - 0.015

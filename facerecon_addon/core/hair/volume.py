@@ -10,7 +10,7 @@ from scipy import ndimage
 from ..arrays import Floats, smoothstep, unit
 from ..model.morphable import MorphableModel
 from ..texture.project import Projection
-from .cage import AZIMUTHS, COLUMNS, DOME_ROWS, ROW_STEP, ROWS, Cage, mirrored, spread
+from .cage import AZIMUTHS, DOME_ROWS, ROW_STEP, ROWS, Cage, mirrored, spread
 
 # Metres.
 _STEPS = np.arange(0, 0.1, 0.0025)
@@ -61,11 +61,7 @@ def find_volume(
     lacking = smoothstep(0.15, 0.02, _blur(np.asarray(weight), 2))
     weight, beyond = (sums + lacking * mirrored(np.asarray(sums)) for sums in (weight, beyond))
     thickness = spread((beyond + 1e-5 * _USUAL) / (weight + 1e-5), weight + 1e-5, 4, 2)
-    # What no outline shows is guessed modestly: hair is fuller at the sides than at the back.
-    unseen = (1 - smoothstep(0, 0.06, spread(weight, np.ones_like(weight), 3, 3))) * (
-        1 - cage.directions[..., 1]
-    )
-    thickness += unseen * (_DEEPEST_BEHIND * np.tanh(thickness / _DEEPEST_BEHIND) - thickness)
+    thickness = _modest(cage, thickness, np.asarray(weight), views)
 
     clear = not bald and not any(view.hat or view.burnt_out for view in views)
     fringe = np.max(
@@ -87,10 +83,29 @@ def find_volume(
     room = np.minimum(room, ((base + thickness)[DOME_ROWS + 4].max() + _FLARE - skull).clip(_USUAL))
     standing = cage.smooth(np.minimum(base - skull + thickness, room + 0.002))
     radii = np.maximum(skull + _blur(standing * rise, 0.6), skull + _THINNEST * smoothstep(0.1, 0.8, closed))
+    # Down the back, long hair falls straight past a hollow.
+    filled = np.minimum(np.maximum.accumulate(radii), np.maximum.accumulate(radii[::-1])[::-1])
+    radii += (
+        (filled - radii)
+        * smoothstep(120, 150, np.abs(AZIMUTHS))
+        * _blur(hanging, 1.5)[_JAW_ROWS[1]]
+        * (rise > 0.5)
+    )
     over_ears = cv2.dilate((ears - skull + _OVER_EARS).clip(0) * covered, np.ones((3, 3), np.uint8))
     radii = np.maximum(radii, skull + _blur(over_ears, 1.2))
     radii[0] = radii[0].mean()
     return Volume(radii, presence, hanging)
+
+
+def _modest(cage: Cage, thickness: Floats, weight: Floats, views: Sequence[Projection]) -> Floats:
+    """What no outline shows is guessed modestly: the back from the front, and the sides from a profile."""
+    unseen = 1 - smoothstep(0, 0.06, spread(weight, np.ones_like(weight), 3, 3))
+    shallow = _DEEPEST_BEHIND * np.tanh(thickness / _DEEPEST_BEHIND)
+    thickness = thickness + unseen * (1 - cage.directions[..., 1]) * (shallow - thickness)
+    # A bun or a ponytail does not go round the head: the sides are about as thick as the top.
+    side_on = smoothstep(0.7, 0.4, max(unit(view.camera.position)[2] for view in views))
+    excess = (thickness - max(float(np.median(thickness[: DOME_ROWS // 3])), _THINNEST)).clip(0)
+    return thickness - 0.9 * excess * side_on * smoothstep(0.2, 0.6, np.abs(cage.directions[..., 0]))
 
 
 def _faces(cage: Cage, view: Projection) -> Floats:
@@ -116,18 +131,22 @@ def _covered_ears(
     model: MorphableModel, neutral: Floats, views: Sequence[Projection], outlines: Sequence[_Outline]
 ) -> Floats:
     """For each column, 1 if hair hides the upper part of the ear on its side."""
-    covered = np.zeros(COLUMNS)
+    hidden, sights = [], []
     for side in (-1, 1):
         ear = neutral[model.ears & (model.mean[:, 0] * side > 0) & (model.mean[:, 1] > 0)]
-        sights = [max(unit(view.camera.position)[0] * side + 0.35, 0.01) ** 2 for view in views]
-        hidden = [view.lookup(view.portrait.hair, ear[None] * [1.03, 1, 1]).mean() for view in views]
-        # The segmenter takes a brightly lit ear for grey hair; but hair over an ear stands well off the head.
-        thick = max(
-            (each.thickness * each.present * (each.weight > 0.3))[_EAR_ROWS].mean(axis=0).max()
-            for each in outlines
-        )
-        covered[AZIMUTHS * side > 0] = np.average(hidden, weights=sights) > 0.55 and thick > _EAR_HIDING
-    return covered
+        sights.append([max(unit(view.camera.position)[0] * side + 0.35, 0.01) ** 2 for view in views])
+        hidden.append([view.lookup(view.portrait.hair, ear[None] * [1.03, 1, 1]).mean() for view in views])
+    # An ear that no photo shows is like the other.
+    right, left = (
+        np.average(hidden, weights=np.multiply(sights, shares)) > 0.55
+        for shares in ([[1], [0.1]], [[0.1], [1]])
+    )
+    # The segmenter takes a brightly lit ear for grey hair; but hair over an ear stands well off the head.
+    thick = max(
+        (each.thickness * each.present * (each.weight > 0.3))[_EAR_ROWS].mean(axis=0).max()
+        for each in outlines
+    )
+    return np.where(AZIMUTHS < 0, right, left) * float(thick > _EAR_HIDING)
 
 
 def _hanging(outlines: Sequence[_Outline], ears: Floats) -> Floats:

@@ -16,7 +16,7 @@ _MIN_HAIR_PIXELS = 150
 _EDGE = np.ones((3, 3), np.uint8)  # the mask's rim is mixed with the background
 _SMOOTH, _SKIN_HUE = 0.05, 0.22  # in log colour
 _DARK, _FOREIGN_HUE = np.float32(0.1), (0.4, 0.25)
-_UNDER_A_HAT = np.array([0.24, 0.18, 0.14], np.float32)
+_GUESSED = np.array([0.24, 0.18, 0.14], np.float32)  # under a hat, or beyond the frame
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,12 @@ class Scalp:
 
 
 def find_scalp(canvas: Canvas, views: Sequence[VisibleSkin]) -> Scalp:
-    seen = [(view, pixels) for view in views if len(pixels := _hair_pixels(view)) >= _MIN_HAIR_PIXELS]
+    # Where the frame cuts through a face, the segmenter takes the skin there for hair.
+    whole = [view for view in views if not _is_cut_off(canvas.zone("brows"), view)]
+    seen = [(view, pixels) for view in whole if len(pixels := _hair_pixels(view)) >= _MIN_HAIR_PIXELS]
     if not seen:
-        hat = all(view.projection.hat for view in views)
-        return Scalp(canvas.zone("scalp") * np.float32(hat), _UNDER_A_HAT, False, {})
+        hidden = all(view.projection.hat or _is_cut_off(canvas.zone("crown"), view) for view in views)
+        return Scalp(canvas.zone("scalp") * np.float32(hidden), _GUESSED, False, {})
     colours = {view: _typical(pixels) for view, pixels in seen}
     balanced = [_without_cast(colours[view], view) for view, _ in seen]
     colour = np.average(balanced, axis=0, weights=[len(pixels) for _, pixels in seen])
@@ -69,6 +71,10 @@ def find_scalp(canvas: Canvas, views: Sequence[VisibleSkin]) -> Scalp:
         colours,
         bool(bald > 0.5),
     )
+
+
+def _is_cut_off(zone: Floats, view: VisibleSkin) -> bool:
+    return bool(np.average(view.projection.framed[::4, ::4], weights=zone[::4, ::4]) < 0.3)
 
 
 def _typical(pixels: Floats) -> Floats:
@@ -101,6 +107,8 @@ def _baldness(view: VisibleSkin, skull: Floats) -> float:
         float((mask > 0.5).sum()) / 40 * FIELD / SIZE
         for mask in (projection.portrait.hair[strip] * unlike_skin, projection.portrait.person[strip])
     )
+    framed = projection.masks[strip][max(round(top), 0) :, :, 2]
+    hair /= max(float(framed.sum()) / max(framed.size, 1), 0.1)  # more of it lies beyond the frame
     skull_shows = smoothstep(0.025, 0.015, abs(person - (brow - top) * FIELD / SIZE))
     return float(smoothstep(0.013, 0.008, hair) * skull_shows * (not projection.hat))
 

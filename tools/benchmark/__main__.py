@@ -5,7 +5,7 @@ import importlib
 from pathlib import Path
 
 PARTS = ["london", "yaw", "zoom", "scans", "skin", "lights", "turntables", "closure", "web", "sheet"]
-PARTS += ["finding", "speed", "operators", "memory", "scan_fit", "built_model", "identify"]
+PARTS += ["finding", "speed", "commands", "operators", "memory", "scan_fit", "built_model", "identify"]
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from facerecon_addon import blender
 
 from .. import datasets
 from .report import print_table
-from .speed import command
+from .timing import command
 
 _IN_BLENDER, _IN_BATCH = 100, 2000
 

@@ -1,5 +1,7 @@
 """The time of each of the add-on's operators, from a script."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -10,13 +12,53 @@ import bpy
 
 from facerecon_addon import blender
 from facerecon_addon.blender import stored
+from facerecon_addon.blender.ahead import foresee, job_for, panel_order
 from facerecon_addon.blender.live_fit import LiveFit
 from facerecon_addon.core.fitting.pins import Pin
 from facerecon_addon.core.shape_names import ARKIT
 
 from .. import datasets
 from .report import print_table
-from .speed import seconds
+from .timing import GROUP, SCAN, as_a_phone_saves_it, film, london_views, seconds
+
+_FRESH = """
+import sys, time, bpy
+start = time.perf_counter()
+from facerecon_addon import blender
+blender.register()
+enabled = time.perf_counter()
+bpy.ops.facerecon.reconstruct(filepath=sys.argv[1])
+print(enabled - start, time.perf_counter() - enabled, file=open(sys.argv[2], "w"), flush=True)
+blender.unregister()
+"""
+
+
+def _in_a_fresh_blender(photo: Path, work: Path) -> dict[str, float]:
+    subprocess.run([sys.executable, "-c", _FRESH, photo, work / "fresh.txt"], check=True, capture_output=True)
+    times = map(float, (work / "fresh.txt").read_text().split())
+    return dict(zip(("Enabling the add-on", "The first Reconstruct"), times, strict=True))
+
+
+def _choose(photos: list[Path], work: Path) -> None:
+    bpy.ops.facerecon.choose_photos(directory=str(work), files=[{"name": str(photo)} for photo in photos])
+
+
+def _photo_operators(photo: Path, work: Path) -> dict[str, float]:
+    ops, times = bpy.ops.facerecon, {}
+    large, five = (
+        as_a_phone_saves_it(photo, work / "large.jpg"),
+        london_views(datasets.NEUTRAL + datasets.PROFILES),
+    )
+    for label, photos in {"one face": [photo], "29 faces": [GROUP]}.items():
+        _choose(photos, work)
+        times[f"Choose Face: {label}"] = seconds(ops.find_faces)
+    for label, photos in {"five photos": five, "48 megapixels": [large], "one photo": [photo]}.items():
+        _choose(photos, work)
+        times[f"Reconstruct: {label}"] = seconds(ops.reconstruct, 5 if photos == [photo] else 1)
+        times[f"Update Skin: {label}"] = seconds(ops.update_skin, 1)
+    foresee(panel_order(bpy.context))
+    job_for(panel_order(bpy.context)).future.result()
+    return times | {"Reconstruct, once the panel has worked ahead": seconds(ops.reconstruct)}
 
 
 def _pin_step() -> Callable[[], None]:
@@ -49,23 +91,25 @@ def _minute_of_csv(path: Path) -> str:
 
 
 def run(work: Path) -> None:
-    photo = datasets.london_photos(datasets.london_people(training=False)[0], datasets.NEUTRAL)[0]
+    (photo,) = london_views()
     bpy.ops.wm.read_factory_settings(use_empty=True)
     blender.register()
     ops, identity = bpy.ops.facerecon, str(work / "identity.json")
-    times = {
+    times = _in_a_fresh_blender(photo, work) | {
         "Random Head": seconds(ops.random_head),
         "Fit by Hand": seconds(partial(ops.fit_by_hand, filepath=str(photo))),
     }
-    times["Reconstruct"] = seconds(partial(ops.reconstruct, filepath=str(photo)), 5)
+    times |= _photo_operators(photo, work)
     times["One step of a slider"] = seconds(_slide, 21)
     times["Refit, when it is let go"] = seconds(_let_go)
-    times["Update Skin"] = seconds(ops.update_skin)
     times["Match camera"] = seconds(ops.match_camera, 1)
     times["One step of a pin's drag"] = seconds(_pin_step(), 21)
     for suffix in ("glb", "fbx", "usdz", "obj", "stl"):
         times[f"Export .{suffix}"] = seconds(partial(ops.export, filepath=str(work / f"head.{suffix}")))
     for label, once in {
+        "Reset to fit": ops.reset_identity,
+        "Clear Pins": ops.remove_pins,
+        "Set Expression": ops.set_expression,
         "Save Identity": partial(ops.save_identity, filepath=identity),
         "Load Identity": partial(ops.load_identity, filepath=identity),
         "Save Textures": partial(ops.save_textures, directory=str(work)),
@@ -74,9 +118,20 @@ def run(work: Path) -> None:
         "Add Rig": ops.add_rig,
         "Separate Eyes and Teeth": ops.separate_parts,
         "Apply Identity": ops.apply_identity,
+        "Animate from ten seconds of video": partial(
+            ops.capture, filepath=str(film(photo, work / "take.mp4"))
+        ),
         "Animate from a minute of CSV": partial(ops.capture, filepath=_minute_of_csv(work / "take.csv")),
-        "Export .glb with that minute": partial(ops.export, filepath=str(work / "take.glb")),
     }.items():
         times[label] = seconds(once, 1)
+    for suffix in ("glb", "fbx", "usdz"):
+        times[f"Export .{suffix} with that minute"] = seconds(
+            partial(ops.export, filepath=str(work / f"take.{suffix}")), 1
+        )
+    bpy.ops.import_scene.gltf(filepath=str(SCAN))
+    bpy.context.view_layer.objects.active = next(
+        obj for obj in bpy.context.selected_objects if obj.type == "MESH"
+    )
+    times["Fit Selected Scan"] = seconds(ops.fit_scan, 1)
     blender.unregister()
     print_table("Operators", ["", "seconds"], ([label, f"{each:.3f}"] for label, each in times.items()))

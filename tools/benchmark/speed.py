@@ -1,20 +1,16 @@
-"""Time through each interface, and against eos where it is installed."""
+"""A batch against eos, where that is installed; the Python interface; and one photo by stage."""
 
 import importlib.util
 import json
-import resource
 import statistics
 import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-import cv2
-import numpy as np
 from PIL import Image
 
 from facerecon_addon.core.capture.read import read_take
@@ -23,39 +19,26 @@ from facerecon_addon.core.pipeline import reconstruct
 
 from .. import datasets
 from .report import print_table
+from .timing import FRAMES, as_a_phone_saves_it, command_seconds, film, folder_of, london_views, seconds
 
-_BATCH, _FRAMES = 30, 300
-
-
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The median of several runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+_BATCH, _ROUNDS = 30, 3
 
 
-def command(*arguments: object) -> list[str]:
-    return [str(Path(sys.executable).with_name("facerecon")), *map(str, arguments)]
-
-
-def _run(*arguments: object, repeats: int = 1) -> float:
-    return seconds(lambda: subprocess.run(command(*arguments), check=True, capture_output=True), repeats)
-
-
-def film(photo: Path, path: Path, frames: int, size: tuple[int, int]) -> Path:
-    """A video of a photo that sways."""
-    pixels, video = (
-        cv2.imread(str(photo)),
-        cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 30, size),
+def _against_eos(fronts: list[Path], work: Path) -> None:
+    """In turns, since the machine's speed drifts."""
+    batch, rows = ("batch", folder_of(fronts, work / "in"), "-o", work / "out", "--redo", "--jobs"), []
+    peer = [datasets.SHARED / "tools" / "peer_eos.py", fronts[0], work / "out" / f"{fronts[0].stem}.json"]
+    for _ in range(_ROUNDS):
+        one, two = (command_seconds(*batch, jobs) / len(fronts) for jobs in (1, 2))
+        eos = float("nan")
+        if importlib.util.find_spec("eos"):
+            eos = json.loads(subprocess.check_output([sys.executable, *map(str, peer), "--size", "2048"]))[
+                "2048"
+            ]
+        rows.append([eos, one, eos / one, two])
+    print_table(
+        f"Seconds for each head of a batch of {_BATCH}", ["eos", "--jobs 1", "ratio", "--jobs 2"], rows
     )
-    for frame in range(frames):
-        move = cv2.getRotationMatrix2D((0, 0), 4 * np.sin(frame / 15), size[1] / len(pixels))
-        video.write(cv2.warpAffine(pixels, move + [[0, 0, 300], [0, 0, 0]], size))
-    video.release()
-    return path
 
 
 def _stages(photos: list[Path], work: Path) -> dict[str, float]:
@@ -71,35 +54,13 @@ def _stages(photos: list[Path], work: Path) -> dict[str, float]:
 
 
 def run(work: Path) -> None:
-    people = datasets.london_people(training=False)[:_BATCH]
-    fronts = [datasets.london_photos(person, datasets.NEUTRAL)[0] for person in people]
-    five = datasets.london_photos(people[0], datasets.NEUTRAL + datasets.PROFILES)
-    photo, large, group = five[0], work / "large.jpg", datasets.SHARED / "faces/hard/group_solvay_1927.jpg"
-    (work / "in").mkdir(exist_ok=True)
-    for front in fronts:
-        (work / "in" / front.name).write_bytes(front.read_bytes())
-
-    times = {"Command: one photo to .obj": _run("reconstruct", photo, "-o", work / "head.obj", repeats=3)}
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
-    for suffix in ("blend", "glb"):
-        times[f"Command: one photo to .{suffix}"] = _run("reconstruct", photo, "-o", work / f"head.{suffix}")
-    times["Command: `faces` on a group of 29"] = _run("faces", group, "-o", work / "faces.jpg")
-    for jobs in (1, 2):
-        total = _run("batch", work / "in", "-o", work / "out", "--redo", "--jobs", jobs)
-        times[f"Command: batch of {_BATCH} with `--jobs {jobs}`, for each head"] = total / _BATCH
-    if importlib.util.find_spec("eos"):
-        peer = [datasets.SHARED / "tools" / "peer_eos.py", photo, work / "head.json", "--size", "2048"]
-        times["eos: fit and visible texture"] = json.loads(
-            subprocess.check_output([sys.executable, *map(str, peer)])
-        )["2048"]
-
-    Image.open(photo).resize((6930, 6930)).save(large, quality=92)
-    stages = _stages(fronts[:8], work)
-    times["Pillow: decoding 48 megapixels"] = seconds(lambda: Image.open(large).load())
-    cases = {"one photo": [photo], "48 megapixels": [large], "five photos": five, "30 photos": five * 6}
-    for label, photos in cases.items():
-        times[f"Python: {label}"] = seconds(partial(reconstruct, photos), 3 if len(photos) < 9 else 1)
-    video = film(photo, work / "take.mp4", _FRAMES, (1920, 1080))
-    times[f"Python: tracking {_FRAMES} frames of 1080p"] = seconds(lambda: read_take(video), 1)
-    print_table(f"Speed; one photo to OBJ peaks at {peak:.2f} GB", ["", "seconds"], times.items())
-    print_table("One photo by stage", ["", "seconds"], stages.items())
+    fronts, five = london_views(people=_BATCH), london_views(datasets.NEUTRAL + datasets.PROFILES)
+    _against_eos(fronts, work)
+    print_table("One photo by stage", ["", "seconds"], _stages(fronts[:15], work).items())
+    large, video = as_a_phone_saves_it(fronts[0], work / "large.jpg"), film(fronts[0], work / "take.mp4")
+    times = {"Pillow: decoding 48 megapixels": seconds(lambda: Image.open(large).load())}
+    cases = {"One photo": five[:1], "48 megapixels": [large], "One profile": five[-1:]}
+    for label, photos in (cases | {f"{5 * n} photos": five * n for n in (1, 2, 6)}).items():
+        times[label] = seconds(partial(reconstruct, photos), 3 if len(photos) < 9 else 1)
+    times[f"Tracking {FRAMES} frames of 1080p"] = seconds(lambda: read_take(video), 1)
+    print_table("Python", ["", "seconds"], times.items())

@@ -74,10 +74,20 @@ def _prepare(copy: bpy.types.Object, suffix: str, options: ExportOptions) -> Non
             obj.parent = copy.parent or copy  # a skinned mesh under another confuses importers
 
 
+def _hold_meshes_still() -> None:
+    """glTF and FBX step through every frame for bones and key values, and need no deformed mesh."""
+    for obj in bpy.context.scene.objects:
+        if obj.type == "MESH":
+            obj.active_shape_key_index, obj.show_only_shape_key = 0, True
+            for modifier in obj.modifiers:
+                modifier.show_viewport = False
+
+
 def _glb(head: bpy.types.Object, options: ExportOptions, animated: bool, filepath: str) -> None:
     for obj in bpy.context.scene.objects:
         if obj.get(stored.PART) == "hair":
             clip_alpha(obj)
+    _hold_meshes_still()
     bpy.ops.export_scene.gltf(
         filepath=filepath,
         use_active_scene=True,
@@ -95,6 +105,7 @@ def _fbx(head: bpy.types.Object, options: ExportOptions, animated: bool, filepat
     unreal = options.engine == "unreal"
     if unreal and head.parent:
         head.parent.name = "Armature"  # Unreal makes an extra root bone of any other name
+    _hold_meshes_still()
     bpy.ops.export_scene.fbx(
         filepath=filepath,
         path_mode="COPY",

@@ -138,7 +138,7 @@ def _covered_ears(
         hidden.append([view.lookup(view.portrait.hair, ear[None] * [1.03, 1, 1]).mean() for view in views])
     # An ear that no photo shows is like the other.
     right, left = (
-        np.average(hidden, weights=np.multiply(sights, shares)) > 0.55
+        np.average(hidden, weights=np.array(sights) * shares) > 0.55
         for shares in ([[1], [0.1]], [[0.1], [1]])
     )
     # The segmenter takes a brightly lit ear for grey hair; but hair over an ear stands well off the head.

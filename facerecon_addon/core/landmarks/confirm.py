@@ -16,8 +16,9 @@ from .mesh import Landmarks, landmarks_in
 from .search import TURNS
 
 # The landmarker's presence and the detector's score are logits.
-_SURE, _CERTAIN = 8.0, 18.0  # landmarks are right even on a face that is turned far; they need no more proof
-CLEAR_SCORE, _CERTAIN_SCORE = 0.8, 1.5  # an upside-down face scores less; a face needs no second look
+_SURE = 8.0  # the presence from which landmarks are right even on a face that is turned far
+CLEAR_SCORE = 0.8  # an upside-down face scores less
+_CERTAIN, _CERTAIN_SCORE = 18.0, 1.5  # either makes a second look needless
 _PROOF, _PROFILE_PROOF = 2.7, 3.4  # see _seen_again
 _SMALLEST_PROFILE = 24  # pixels
 _PERSON_MARGIN = 3.0  # times the face's size
@@ -68,8 +69,10 @@ def _seen_again(box: FaceBox, looks: Iterable[FaceBox], proof: float) -> bool:
 
 def _profile(pixels: Picture, box: FaceBox) -> Face | None:
     """The landmarker knows no profiles, so the segmenter must see a person there."""
+    if box.side < _SMALLEST_PROFILE:
+        return None
     looks = list(second_looks(pixels, box.centre, box.side, box.angle))
-    if box.side < _SMALLEST_PROFILE or not _seen_again(box, looks, _PROFILE_PROOF):
+    if not _seen_again(box, looks, _PROFILE_PROOF):
         return None
     if box.score < _CERTAIN_SCORE:  # the detector also sees an upright profile in an inverted one
         inverted = list(second_looks(pixels, box.centre, box.side, box.angle + math.pi))

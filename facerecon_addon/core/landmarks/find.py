@@ -16,7 +16,7 @@ _SEEN_SHARE = 0.05  # of a look's width: any larger face would have shown in it 
 
 
 def _largest(photo: Photo, search: Search) -> Face:
-    """Only as many are taken as it needs."""
+    """Only as many looks are taken as it needs."""
     best = None
     for look in search.in_order():
         for box in look.boxes[:_MAX_CANDIDATES]:

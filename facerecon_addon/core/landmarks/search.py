@@ -11,9 +11,10 @@ from ..photo import Picture, crop, square_to_photo
 from .faces import INPUT, FaceBox, detect
 
 TURNS = (2, 1, 3)  # quarters, clockwise
-# The detector finds a face that spans 6% of a tile. Up to _ZOOM times that, one fits in the tiles' overlap.
+# The detector finds most faces that span 6% of a tile, and all at 9%.
+# Up to _ZOOM times the former, a face fits in the overlap of the tiles.
 _ZOOM, _OVERLAP = 2.7, 0.18
-_FINEST_TILE = (240, 600)  # pixels, in a small and in a large photo
+_FINEST_TILE = (240, 520)  # pixels, in a small and in a large photo
 _SMALLEST_FACE = 16  # pixels; many things look like a smaller one
 _MOST_TURNED = 70  # a finer tiling is only looked at upright
 _BLANK = 12  # levels between a tile's darkest and brightest, below which it holds no face

@@ -42,7 +42,7 @@ def test_the_matched_camera_lines_up(addon, sample, model, tmp_path, box):
 def test_a_missing_photo_leaves_no_camera(made):
     stored.update_record(made, {"paths": ["gone/photo.jpg"]})
     before = datablocks()
-    with pytest.raises(RuntimeError, match=r"Cannot read .*portrait"):
+    with pytest.raises(RuntimeError, match=r"portrait.jpg was not found"):
         bpy.ops.facerecon.match_camera()
     assert datablocks() == before
 

@@ -3,6 +3,7 @@
 import io
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ from .opening import open_photo
 
 _FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _LARGE_PIXELS = 6e6
+_OVERVIEW = 4  # coarse windows of a large image come from a copy that is this many times smaller
 _BACKDROP = (128, 128, 128)
 
 
@@ -28,6 +30,10 @@ class LargeImage:
         self._reversed, self._transposed = places[0, 0] == 1, places[0, 0, 0] == places[0, 1, 0]
         self.shape = (*(image.size if self._transposed else image.size[::-1]), 3)
 
+    @cached_property
+    def _overview(self) -> Image.Image:
+        return self._image.reduce(_OVERVIEW)
+
     def _upright(self, part: Image.Image) -> Image.Image:
         part.info.clear()
         part.getexif()[ExifTags.Base.Orientation] = self._orientation
@@ -37,7 +43,14 @@ class LargeImage:
         """The means of step² pixels, from left, top to right, bottom."""
         corners = np.reshape(box, (2, 2))[:, :: -1 if self._transposed else 1]
         stored = np.where(self._reversed, self._image.size - corners[::-1], corners)
-        part = self._upright(self._image.reduce(step, tuple(stored.ravel().tolist())))
+        if step < 2 * _OVERVIEW:
+            part = self._image.reduce(step, tuple(stored.ravel().tolist()))
+        else:
+            size, within = (stored[1] - stored[0]) // step, stored.ravel() / _OVERVIEW
+            part = self._overview.resize(
+                tuple(size.tolist()), Image.Resampling.HAMMING, tuple(within.tolist())
+            )
+        part = self._upright(part)
         return np.asarray(self._to_srgb.apply(part) if self._to_srgb else part)
 
 

@@ -42,10 +42,7 @@ def add_head(
 
     _place(context, obj)
     if head.textures.hair:
-        add_hair(
-            obj,
-            head.textures.hair,
-        )
+        add_hair(obj, head.textures.hair)
     for each in stored.followers(obj):
         each.select_set(True)
     return obj

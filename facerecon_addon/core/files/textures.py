@@ -11,8 +11,5 @@ SUFFIXES = {"skin": ".jpg", "parts": ".png", "hair": ".png", "normal": ".jpg", "
 def texture_files(model: MorphableModel, textures: Textures) -> dict[str, bytes]:
     """The content of each map's file, by its role."""
     files = {"skin": jpeg(textures.skin), "parts": textures.parts.file}
-    return (
-        files
-        | relief_files(model, len(textures.skin))
-        | ({"hair": textures.hair.file} if textures.hair else {})
-    )
+    files |= relief_files(model, len(textures.skin))
+    return files | ({"hair": textures.hair.file} if textures.hair else {})

@@ -35,8 +35,8 @@ class DetailBasis:
             cdist(skin, model.mean[model.landmarks[31:]]).min(axis=1) < 0.004
         )
         # Lids, lips and nostrils are each moved on their own, since both sides of them show.
-        rims = _bells(places, model.mean[model.landmarks[31:60]], _RIM_WIDTH)
-        sideways, others = [_sparse(rims)], [_sparse(rims)]
+        rims = _sparse(_bells(places, model.mean[model.landmarks[31:60]], _RIM_WIDTH))
+        sideways, others = [rims], [rims]
         around = (y > -0.14) & (y < 0.1) & (z > -0.03)
         face = (z > 0.035) & (y > -0.095)
         for region, spacing, width in (

@@ -63,7 +63,7 @@ class Look:
 
 
 class Search:
-    """The looks at one photo. Each is taken only when its boxes are asked for, and only once."""
+    """The looks at one photo. Each is taken only when its boxes are asked for."""
 
     def __init__(self, pixels: Picture) -> None:
         side = float(max(pixels.shape[:2]))
